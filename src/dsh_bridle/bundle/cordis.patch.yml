@@ -1,0 +1,5 @@
+- insert:
+    - id: bridle-governor
+      name: dsh-bridle/governor
+    - id: bridle-perf
+      name: dsh-bridle/perf
