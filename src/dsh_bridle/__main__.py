@@ -1,0 +1,17 @@
+import sys
+
+
+def main() -> None:
+    # The host waits for the engine, so that path does not import the command line's libraries.
+    if sys.argv[1:] == ["serve"]:
+        from .serve import serve
+
+        serve()
+    else:
+        from .cli import cli
+
+        cli(prog_name="dsh-bridle")
+
+
+if __name__ == "__main__":
+    main()

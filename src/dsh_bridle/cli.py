@@ -1,0 +1,48 @@
+"""The `dsh-bridle` command. Each subcommand lives with the code that it runs."""
+
+import importlib
+import io
+import sys
+from typing import Any
+
+import click
+
+from .errors import BridleError
+from .terminal import printable
+from .version import VERSION
+
+_MODULES = {
+    "install": "install",
+    "uninstall": "install",
+    "doctor": "install",
+    "demo": "demo",
+    "replay": "replay",
+    "report": "replay",
+    "profile": "profiler",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = importlib.import_module(f".{_MODULES[cmd_name]}.commands", __package__)
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # A legacy code page lacks some of the users' text.
+        try:
+            return super().invoke(ctx)
+        except BridleError as error:
+            raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION)
+def cli() -> None:
+    """Stops runaway agents in DeepSeek Harness, and keeps the host fast with many tools."""

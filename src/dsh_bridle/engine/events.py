@@ -1,0 +1,84 @@
+"""What the engine is told. Each event belongs to one agent."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class BaseEvent(Struct, frozen=True, kw_only=True, tag=True):
+    agent: str = "main"
+    time: float | None = None
+    """Seconds on any one clock. Without it, only a call that says `sleep` counts as waiting."""
+
+
+class UserMessage(BaseEvent, frozen=True):
+    """A person wrote. Counts start again and a stop is lifted."""
+
+
+class AutoTurn(BaseEvent, frozen=True):
+    """A turn that no person started: a goal round, a plugin's follow-up, or a subagent's prompt."""
+
+    text: str = ""
+
+
+class Report(BaseEvent, frozen=True):
+    """A message came in from another agent or from a background job."""
+
+    text: str = ""
+
+
+class Step(BaseEvent, frozen=True):
+    """The model is about to be asked."""
+
+
+class StreamText(BaseEvent, frozen=True):
+    """A piece of the model's reply. How the reply is split into pieces changes no verdict."""
+
+    text: str
+    reasoning: bool = False
+
+
+class Usage(BaseEvent, frozen=True):
+    """What one model request cost. `input_tokens` leaves out `cache_tokens`."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_tokens: int = 0
+
+
+class Call(BaseEvent, frozen=True):
+    """A tool is about to run. `parent` is the id of the call, such as a program, that makes this one."""
+
+    id: str
+    tool: str
+    arguments: Any = None
+    parent: str | None = None
+
+
+class Result(BaseEvent, frozen=True):
+    """The call `id` ended. `blocked` means that it did not run, because a denial was enforced."""
+
+    id: str
+    text: str = ""
+    is_error: bool = False
+    exit_code: int | None = None
+    blocked: bool = False
+
+
+class Compaction(BaseEvent, frozen=True):
+    """The context was shortened, so the model may need to look at things again."""
+
+
+class ChildStarted(BaseEvent, frozen=True):
+    """`agent` is about to start, or to resume, as a subagent of `parent`."""
+
+    parent: str
+
+
+class AgentEnded(BaseEvent, frozen=True):
+    """The agent is gone, and the engine forgets it."""
+
+
+Event = (
+    UserMessage | AutoTurn | Report | Step | StreamText | Usage | Call | Result | Compaction | ChildStarted | AgentEnded
+)

@@ -1,0 +1,1 @@
+"""Runs the real host against a scripted model, with no key and no network."""

@@ -1,0 +1,51 @@
+"""How the governor's work shows in the host's session events. Users' logs keep these marks, so they never change.
+
+bundle/governor/marks.js writes them.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+DENIED = "BRIDLE_DENIED"
+STOPPED = "BRIDLE_STOPPED"
+NOTICE_KIND = "bridle"
+
+_TAG = re.compile(r"(?:Error: )?\[dsh-bridle: ([\w-]+)\]")
+
+
+class Stop(Struct, frozen=True):
+    """Why dsh-bridle ended a turn. `message` is what the user is shown."""
+
+    rule: str
+    message: str
+
+
+def denial_rule(error: Mapping[str, Any] | None, text: str) -> str | None:
+    """The rule that denied a call, from a failed result's `data.error` and text; None if no rule did."""
+    if error and error.get("code") == DENIED and str(error.get("name")).startswith("bridle/"):
+        return str(error["name"]).removeprefix("bridle/")
+    return _tagged_rule(text)  # Host 0.1.5 and the log of a PTC sub-call may drop the code.
+
+
+def notice_of(source: Mapping[str, Any]) -> tuple[str, str] | None:
+    """The action (`warn` or `wrap_up`) and the rule of a `user/message`, from its `source`."""
+    if source.get("kind") != NOTICE_KIND:
+        return None
+    action, _, rule = str(source.get("summary")).removeprefix("dsh-bridle ").partition(": ")
+    return action, rule
+
+
+def stop_of(reason: Mapping[str, Any]) -> Stop | None:
+    """The stop behind a `turn/end`, from its `data.reason`."""
+    error = reason.get("error")
+    message = str(error.get("message")) if isinstance(error, Mapping) else ""
+    rule = _tagged_rule(message)
+    return Stop(rule, message) if rule else None
+
+
+def _tagged_rule(text: str) -> str | None:
+    match = _TAG.match(text)
+    return match[1] if match else None

@@ -1,0 +1,39 @@
+import itertools
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from kit.host import Host
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def start_host(tmp_path):
+    """Starts real hosts that end with the test. Takes the arguments of `Host`, less the folder."""
+    numbers = itertools.count()
+    with ExitStack() as stack:
+        yield lambda *args, **options: stack.enter_context(Host(tmp_path / f"host{next(numbers)}", *args, **options))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the recorded runs and the workload in ../shared, which are not part of this repository")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def old_dsh():
+    """The `dsh` command of host 0.1.5."""
+    for scripts in ("bin", "Scripts"):
+        if found := shutil.which("dsh", path=ROOT / ".venv-old-host" / scripts):
+            return found
+    pytest.skip("needs host 0.1.5, which `make test` installs")

@@ -1,0 +1,113 @@
+"""The real host, started for a test."""
+
+import json
+import socket
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from deepseek_harness import DeepSeekHarness
+
+from dsh_bridle.host.launch import BUNDLE, OFFLINE_ROWS, offline_env, plugin_row, write_patch
+from dsh_bridle.host.model import ScriptedModel
+
+MOCK_TOOL = """(name, source, concurrent) => {
+  const answer = new Function(`return (${source})`)();
+  const runs = (state.runs ??= {})[name] = [];
+  (state.mocks ??= {})[name]?.();
+  state.mocks[name] = ctx.tools.register({
+    name, description: 'A mock.', parameters: { type: 'object', properties: {} },
+    isConcurrencySafe: () => concurrent,
+    output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
+    execute: async (args) => answer(args, runs.push(args) - 1),
+  });
+}"""
+
+
+def governor_row(**config):
+    return plugin_row("bridle-governor", BUNDLE / "governor" / "index.js", config)
+
+
+def perf_row(**config):
+    return plugin_row("bridle-perf", BUNDLE / "perf" / "index.js", config)
+
+
+def wait_for(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+class Host:
+    """A context manager. In `env`, None leaves out a variable that would be set by default."""
+
+    def __init__(self, folder, rows=(), *, env=None, home=None, dsh_bin=None, patches=()):
+        self.folder = Path(folder)
+        self.home = Path(home or self.folder / "home")
+        self.cwd = self.folder / "work"
+        self._rows, self._env, self._dsh_bin, self._patches = rows, env or {}, dsh_bin, patches
+
+    def __enter__(self):
+        self.cwd.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            self.model = stack.enter_context(ScriptedModel())
+            server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            remote = plugin_row("remote", Path(__file__).with_name("remote.mjs"), {"port": server.getsockname()[1]})
+            patch = write_patch(self.folder / "test.patch.yml", [*OFFLINE_ROWS, *self._rows, remote])
+            env = {**offline_env(self.home, self.model.url), "DSH_BRIDLE_PYTHON": sys.executable, **self._env}
+            self.harness = DeepSeekHarness(
+                cwd=str(self.cwd),
+                dsh_bin=self._dsh_bin and str(self._dsh_bin),
+                patches=(str(patch), *self._patches),
+                env={key: value for key, value in env.items() if value is not None},
+                initialize_timeout_seconds=120,
+            )
+            stack.callback(self._close)
+            self.harness.client.start()
+            self.process = self.harness.client._proc
+            self.harness.start()
+            server.settimeout(60)
+            connection = stack.enter_context(server.accept()[0])
+            self._remote = stack.enter_context(connection.makefile("rwb"))
+            self.js("() => ctx.loader.await().then(() => {})")
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception):
+        self._stack.close()
+
+    def _close(self):
+        self.harness.close()
+        self.process.stdout.close()  # The SDK leaves these open.
+        self.process.stderr.close()
+
+    @property
+    def stderr(self):
+        return "\n".join(list(self.harness.client._stderr_lines))
+
+    def run(self, script, text="go", session_id=None):
+        """Play one user message, up to the first idle."""
+        self.model.play(script)
+        return self.harness.run(text, session_id=session_id)
+
+    def js(self, source, *args):
+        """Call a JavaScript function in the host. It sees a plugin's `ctx`, and `state`, which lasts between calls."""
+        self._remote.write(json.dumps({"source": source, "args": args}).encode() + b"\n")
+        self._remote.flush()
+        answer = json.loads(self._remote.readline())
+        assert "error" not in answer, answer["error"]
+        return answer.get("value")
+
+    def mock_tool(self, name, source="() => 'ok'", *, concurrent=False):
+        """Register a tool. `source` is a function of the arguments and the run's number; it returns text or throws."""
+        self.js(MOCK_TOOL, name, source, concurrent)
+
+    def runs_of(self, name):
+        return self.js("(name) => state.runs[name].length", name)
+
+    def command(self, session_id, line):
+        source = "(id, line) => ctx.commands.execute(ctx.agents.get(id), line, [], new AbortController().signal)"
+        return self.js(source, session_id, line)["result"]
