@@ -1,0 +1,1 @@
+"""Puts dsh-bridle into a DSH profile, checks it and takes it out."""

@@ -1,0 +1,57 @@
+"""Writes that leave a file whole, old or new, wherever they are cut off."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+_RETRY_SECONDS = (0.05, 0.1, 0.2, 0.4, 0.8)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """Replace the file that `path` leads to, keeping its owner and permissions. An equal file is not touched."""
+    path = path.resolve()
+    draft = _draft_of(path)
+    draft.unlink(missing_ok=True)
+    exists = path.exists()
+    if exists and path.read_bytes() == data:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("xb") as file:
+            if exists:
+                _copy_access(path, draft)  # Before the data, which may hold secrets.
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        _replace(draft, path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def remove_file(path: Path) -> None:
+    _draft_of(path.resolve()).unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+
+
+def _draft_of(path: Path) -> Path:
+    # A fixed name, so that the next run clears what a killed one left.
+    return path.with_name(f".{path.name}.bridle-draft")
+
+
+def _copy_access(source: Path, target: Path) -> None:
+    shutil.copymode(source, target)
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        status = source.stat()
+        os.chown(target, status.st_uid, status.st_gid)
+
+
+def _replace(source: Path, target: Path) -> None:
+    for seconds in _RETRY_SECONDS:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:  # Windows refuses while the host or a virus scanner has the file open.
+            time.sleep(seconds)
+    source.replace(target)
