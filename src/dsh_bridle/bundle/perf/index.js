@@ -1,6 +1,18 @@
 /** The row `bridle-perf`: makes the host faster and changes none of its answers. */
 import { log } from '../log.js';
 import { readSettings } from './config.js';
+import { batchMcp } from './optimisations/batch-mcp.js';
+import { batchMount } from './optimisations/batch-mount.js';
+import { batchUnload } from './optimisations/batch-unload.js';
+import { fastAssembly } from './optimisations/fast-assembly.js';
+import { lazySchemas } from './optimisations/lazy-schemas.js';
+import { sdkCache } from './optimisations/sdk-cache.js';
+import { shortProbe } from './optimisations/short-probe.js';
+import { viewCache } from './optimisations/view-cache.js';
+import { runOptimisation } from './run.js';
+
+/** Where two wrap one method, the later is the outer. */
+const OPTIMISATIONS = [viewCache, lazySchemas, fastAssembly, shortProbe, sdkCache, batchMount, batchUnload, batchMcp];
 
 export const name = 'bridle-perf';
 
@@ -25,5 +37,12 @@ async function profile(ctx) {
  */
 export async function apply(ctx, config) {
   const settings = readSettings(config);
-  if (settings.profile) await profile(ctx);
+  const killed = process.env.DSH_PERF_PATCH === '0' ? 'DSH_PERF_PATCH=0' : undefined;
+  const starts = OPTIMISATIONS.map((optimisation) => {
+    const offBecause = killed ?? (settings[optimisation.name] ? undefined : 'switched off in the config');
+    return runOptimisation(ctx, optimisation, offBecause).catch((error) => {
+      log(`bridle-perf: ${optimisation.name} did not start: ${error}`);
+    });
+  });
+  await Promise.all([...starts, settings.profile && profile(ctx)]);
 }

@@ -1,0 +1,93 @@
+/**
+ * The host's MCP client registers a server's tools in one loop and removes them in another, with `tools/change` for
+ * each. The server's answer to `tools/list` tells which tool is the last, so its call announces them all: listeners
+ * have acted before the loop ends, and one that throws still makes the client roll back.
+ */
+import { holdChanges } from '../changes.js';
+
+const PLUGIN = 'mcp-client';
+const SDK = '@modelcontextprotocol/client';
+
+/** @typedef {{toAdd: number, live: number}} Listing One answer to `tools/list`. */
+
+/** @type {import('../run.js').Optimisation} */
+export const batchMcp = {
+  name: 'batchMcp',
+  services: ['tools', 'loader'],
+  counters: ['held'],
+  async start(run, tools, loader) {
+    /** By a tool's input schema, which becomes its `parameters`. @type {WeakMap<object, Listing>} */
+    const listed = new WeakMap();
+    /** @type {WeakMap<import('../changes.js').Registration, Listing>} */
+    const registered = new WeakMap();
+    /** Listings whose latest change was held. @type {Set<Listing>} */
+    const owing = new Set();
+    /** @type {Listing | undefined} */
+    let registering;
+
+    const announce = holdChanges(run, tools, (registration, change) => {
+      const listing = change === 'added' ? registering : registered.get(registration);
+      registering = undefined;
+      if (!listing) return false;
+      registered.set(registration, listing);
+      listing.live += change === 'added' ? 1 : -1;
+      if ((change === 'added' ? --listing.toAdd : listing.live) <= 0) {
+        owing.delete(listing);
+        return false;
+      }
+      if (!owing.size) queueMicrotask(checkLoopEnded);
+      owing.add(listing);
+      run.counters.held++;
+      return true;
+    });
+
+    // Never fires on a known host. One whose client skips a tool or waits in its loop must not lose the event.
+    function checkLoopEnded() {
+      if (owing.size) run.standDown("the host's MCP client does not change a server's tools in one go");
+    }
+
+    run.onStop(() => {
+      try {
+        if (owing.size) announce();
+      } catch (error) {
+        run.ctx.logger.error(error);
+      }
+      owing.clear();
+    });
+
+    run.wrap(tools, 'register', function (original, ...args) {
+      if (this.ctx.fiber.runtime?.name === PLUGIN) registering = listed.get(args[0]?.parameters);
+      try {
+        return original.apply(this, args);
+      } finally {
+        registering = undefined;
+      }
+    });
+
+    /** @param {{tools: {inputSchema: object}[]}} answer */
+    function note(answer) {
+      const listing = { toAdd: answer.tools.length, live: 0 };
+      for (const { inputSchema } of answer.tools) listed.set(inputSchema, listing);
+    }
+
+    async function watchListings() {
+      const sdk = await loader.import(SDK).catch(() => undefined);
+      if (!sdk?.Client) return run.standDown(`the host's MCP client is not built on ${SDK}`);
+      run.wrap(sdk.Client.prototype, 'listTools', function (original, ...args) {
+        const answer = original.apply(this, args);
+        Promise.resolve(answer).then(note).catch(() => {}); // The caller gets the error.
+        return answer;
+      });
+    }
+
+    // The SDK is slow to import, so wait until the host has imported it.
+    /** @type {Promise<void> | undefined} */
+    let watching;
+    const meet = (/** @type {any} */ runtime) => {
+      if (runtime?.name === PLUGIN) watching ??= watchListings().catch((error) => run.standDown(error));
+    };
+    run.on('internal/plugin', (fiber) => meet(fiber.runtime));
+    for (const runtime of run.ctx.registry.values()) meet(runtime);
+    await watching;
+  },
+};

@@ -1,0 +1,122 @@
+/** An agent's setup fires `tools/change` for each tool. Announce its first change at once and the rest when it ends. */
+import { AsyncLocalStorage } from 'node:async_hooks';
+
+import { holdChanges } from '../changes.js';
+
+/**
+ * @typedef {object} Mount
+ * @property {unknown} agent Undefined once setup has ended.
+ * @property {boolean} heard Listeners have taken a first change without throwing.
+ * @property {boolean} held
+ * @property {boolean} unread There is a change that listeners have not heard of.
+ * @property {{error: unknown}} [failure] What a listener threw when told ahead of a read.
+ */
+
+/** @type {import('../run.js').Optimisation} */
+export const batchMount = {
+  name: 'batchMount',
+  services: ['tools', 'agents', 'systemPrompt'],
+  counters: ['mounts', 'held'],
+  start(run, tools, agents, prompt) {
+    /** Tells setup's own changes from those that other plugins make to the agent meanwhile. @type {AsyncLocalStorage<Mount | undefined>} */
+    const current = new AsyncLocalStorage();
+    /** @type {Map<unknown, Mount>} */
+    const mounts = new Map();
+
+    const emit = holdChanges(run, tools, ({ layer }, change) => {
+      const mount = current.getStore();
+      if (!mount?.agent || layer !== tools.layers.peek(mount.agent)) return false;
+      if (change === 'removed' && !mount.held) mount.heard = false; // The host's rollback after a listener threw.
+      else if (!mount.heard) mount.heard = true;
+      else {
+        run.counters.held++;
+        return (mount.held = mount.unread = true);
+      }
+      return false;
+    });
+    const announce = () => current.run(undefined, emit);
+
+    /** Let listeners act on a mounting agent before anyone looks at its tools. @param {unknown} scope */
+    function beforeRead(scope) {
+      const mount = mounts.get(scope);
+      if (!mount?.unread) return;
+      mount.unread = false;
+      try {
+        announce();
+      } catch (error) {
+        mount.failure ??= { error };
+      }
+    }
+
+    /** @param {Mount} mount */
+    function finish(mount) {
+      if (!mounts.delete(mount.agent)) return;
+      mount.agent = undefined;
+      if (mount.held) announce();
+      if (mount.failure) throw mount.failure.error;
+    }
+
+    /** For when another error is on its way, or nobody is waiting. @param {Mount} mount */
+    function abandon(mount) {
+      try {
+        finish(mount);
+      } catch (error) {
+        run.ctx.logger.error(error);
+      }
+    }
+
+    /** @param {Function} setup */
+    const batched = (setup) => (/** @type {any[]} */ ...args) => {
+      const [agentCtx, agent] = args;
+      if (!run.active || !agent || mounts.has(agent)) return setup(...args);
+      /** @type {Mount} */
+      const mount = { agent, heard: false, held: false, unread: false };
+      mounts.set(agent, mount);
+      run.counters.mounts++;
+      const succeed = (/** @type {unknown} */ result) => (finish(mount), result);
+      const fail = (/** @type {unknown} */ error) => {
+        abandon(mount);
+        throw error;
+      };
+      fibers.set(agentCtx.fiber, mount);
+      let result;
+      try {
+        result = current.run(mount, () => setup(...args));
+      } catch (error) {
+        fail(error);
+      }
+      return typeof result?.then === 'function' ? Promise.resolve(result).then(succeed, fail) : succeed(result);
+    };
+
+    /** @type {WeakMap<object, Mount>} */
+    const fibers = new WeakMap();
+    // A cancelled mount's setup may never end.
+    run.on('internal/plugin', (fiber) => {
+      const mount = fibers.get(fiber);
+      if (mount) abandon(mount);
+    });
+    run.onStop(() => mounts.forEach(abandon));
+
+    for (const method of ['create', 'resume']) {
+      run.wrap(agents, method, function (original, options, ...rest) {
+        if (typeof options?.setup !== 'function') return original.call(this, options, ...rest);
+        const setup = { value: batched(options.setup), writable: true, enumerable: true, configurable: true };
+        const copy = Object.create(Object.getPrototypeOf(options), { ...Object.getOwnPropertyDescriptors(options), setup });
+        return original.call(this, copy, ...rest);
+      });
+    }
+
+    /** @type {[object, string, (args: any[]) => unknown][]} */
+    const reads = [
+      [tools, 'get', (args) => args[1]],
+      [tools, 'schemas', (args) => args[0]],
+      [prompt, 'assemble', (args) => args[0]?.scope],
+    ];
+    for (const [service, method, scopeOf] of reads) {
+      run.wrap(service, method, function (original, ...args) {
+        if (mounts.size) beforeRead(scopeOf(args));
+        return original.apply(this, args);
+      });
+    }
+  },
+};

@@ -1,0 +1,27 @@
+/** Checks that a host internal is as an optimisation expects. Each throws the reason to stand down. */
+
+/**
+ * The class's method must use no member of `this` beyond `uses`, and its source must hold every one of `mentions`.
+ * @param {any} target
+ * @param {string} key
+ * @param {{uses?: string[], mentions?: string[]}} expected
+ */
+export function recogniseMethod(target, key, { uses, mentions = [] }) {
+  const method = target && Object.getPrototypeOf(target)[key];
+  if (typeof method !== 'function') throw new Error(`the host has no method ${key}`);
+  const source = String(method);
+  const members = Array.from(source.matchAll(/\bthis\.(#?\w+)/g), (match) => match[1]);
+  const unknown = members.find((member) => member.startsWith('#') || (uses && !uses.includes(member)));
+  if (unknown) throw new Error(`the host's ${key}() uses ${unknown}, which dsh-bridle does not know`);
+  const missing = mentions.find((text) => !source.includes(text));
+  if (missing) throw new Error(`the host's ${key}() does not use ${missing}, as dsh-bridle expects`);
+}
+
+/** The tool registry must make its changes through `layers.effect`. @param {any} tools */
+export function recogniseLayers(tools) {
+  if (typeof tools.layers?.onChange !== 'function') throw new Error('the host has no tools.layers.onChange');
+  recogniseMethod(tools.layers, 'effect', {
+    uses: ['global', 'scoped', 'createLayer', 'onChange'],
+    mentions: ['action(layer)', 'this.onChange()'],
+  });
+}

@@ -1,0 +1,116 @@
+/** The life of one optimisation: it starts when its services are up, and ends on unload or by standing down. */
+import { isDeepStrictEqual } from 'node:util';
+
+import { log } from '../log.js';
+import { publishStatus } from './status.js';
+import { wrap } from './wrap.js';
+
+/**
+ * @typedef {object} Optimisation
+ * @property {string} name Its config key.
+ * @property {string[]} services
+ * @property {string[]} counters
+ * @property {(run: Run, ...services: any[]) => void | Promise<void>} start Throws to stand down.
+ */
+
+const ORIGINAL = Symbol.for('cordis.original');
+
+/** What a started optimisation works with. All that it does through this object is undone by `stop`. */
+export class Run {
+  /** @type {(() => unknown)[]} */
+  #undo = [];
+  #status;
+  active = true;
+  verifying = process.env.DSH_PERF_PATCH_VERIFY === '1';
+
+  /** @param {any} ctx @param {import('./status.js').Status} status */
+  constructor(ctx, status) {
+    this.ctx = ctx;
+    this.counters = status.counters;
+    this.#status = status;
+  }
+
+  /** @param {() => unknown} undo */
+  onStop(undo) {
+    if (this.active) this.#undo.push(undo);
+    else undo();
+  }
+
+  /** @param {any} target @param {string} key @param {import('./wrap.js').Handler} handler */
+  wrap(target, key, handler) {
+    this.onStop(wrap(target, key, handler));
+  }
+
+  /** @param {string} event @param {(...args: any[]) => void} listener */
+  on(event, listener) {
+    this.onStop(this.ctx.on(event, listener, { global: true }));
+  }
+
+  /**
+   * Compare a fast answer with the host's, key order included, and stand down if they differ.
+   * @template T
+   * @param {string} what
+   * @param {T} fast
+   * @param {T} real
+   * @returns {T} The host's answer.
+   */
+  verify(what, fast, real) {
+    this.count('verified');
+    if (!isDeepStrictEqual(fast, real) || JSON.stringify(fast) !== JSON.stringify(real)) {
+      this.count('mismatches');
+      this.standDown(`error: verification found a mismatch between ${what} and the host's own answer`);
+    }
+    return real;
+  }
+
+  /** @param {string} counter */
+  count(counter) {
+    this.counters[counter] = (this.counters[counter] ?? 0) + 1;
+  }
+
+  /** @param {unknown} cause */
+  standDown(cause) {
+    if (!this.active) return;
+    const reason = cause instanceof Error ? cause.message : String(cause);
+    Object.assign(this.#status, { state: 'stood down', reason });
+    log(`bridle-perf: ${this.#status.name} stood down (${reason}). The host works as it does without it.`);
+    this.stop();
+  }
+
+  stop() {
+    this.active = false;
+    for (const undo of this.#undo.splice(0).reverse()) undo();
+  }
+}
+
+/**
+ * @param {any} ctx
+ * @param {Optimisation} optimisation
+ * @param {string} [offBecause] Only list it, as off.
+ */
+export async function runOptimisation(ctx, { name, services, counters, start }, offBecause) {
+  const waiting = /** @type {const} */ ({ state: 'stood down', reason: `waiting for the host's ${services.join(', ')}` });
+  /** @type {import('./status.js').Status} */
+  const status = {
+    name,
+    ...(offBecause ? { state: 'off', reason: offBecause } : waiting),
+    counters: Object.fromEntries(counters.map((counter) => [counter, 0])),
+  };
+  ctx.effect(() => publishStatus(status));
+  if (offBecause) return;
+
+  await ctx.inject(services, async (/** @type {any} */ ready) => {
+    const run = new Run(ready, status);
+    ready.effect(() => () => {
+      Object.assign(status, waiting);
+      run.stop();
+    });
+    status.state = 'on';
+    delete status.reason;
+    try {
+      await start(run, ...services.map((service) => ready[service][ORIGINAL]));
+    } catch (error) {
+      run.standDown(error);
+    }
+  });
+}
