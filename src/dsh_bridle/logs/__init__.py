@@ -1,0 +1,1 @@
+"""Reads the host's session logs, and recorded runs of other harnesses, into engine events."""

@@ -1,0 +1,90 @@
+"""One of the host's session logs."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from msgspec import convert
+
+from .decode import decode
+from .items import Entry
+from .lines import Advance, LogError, read_lines
+from .records import NEWEST_VERSION, Envelope, Header
+from .translate import Translator
+
+_PACKED = {"text-chunks": "texts", "reasoning-chunks": "texts", "tool-call-chunks": "args"}
+
+
+@dataclass(eq=False, slots=True)
+class Session:
+    path: Path
+    header: Header
+    parent: "Session | None" = None
+    children: "list[Session]" = field(default_factory=list)
+
+    @property
+    def agent(self) -> str:
+        return str(self.path)  # Ids are not unique among copies of logs.
+
+    @property
+    def created(self) -> float | None:
+        return self.header.created_at / 1000 if self.header.created_at else None
+
+
+def header_of(path: Path, record: object) -> Header:
+    if not isinstance(record, dict) or record.get("type") != "session":
+        raise LogError(path, "not a log: it starts with neither a session header nor a recorded run")
+    if isinstance(version := record.get("version"), int) and version > NEWEST_VERSION:
+        cause = f"format v{version} is newer than this dsh-bridle reads (v0 to v{NEWEST_VERSION}); upgrade dsh-bridle"
+        raise LogError(path, cause)
+    try:
+        return convert(record, Header)
+    except ValueError as error:
+        raise LogError(path, f"the session header is damaged: {error}") from error
+
+
+def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
+    """The session's own entries, without what it inherited. Raises LogError where the damage starts."""
+    path, header = session.path, session.header
+    translator = Translator(session.agent, session.parent.agent if session.parent else None, header.is_subagent)
+    last_inherited_line = _last_inherited_line(path) if header.is_seeded and header.seed_length is None else 0
+    inherited_events = header.seed_length or 0
+    for number, line in islice(read_lines(path, advance), 1, None):
+        if number <= last_inherited_line:
+            continue
+        try:
+            event = convert(decode(line), Envelope)
+        except ValueError as error:
+            if not line.endswith(b"\n"):  # Still being written.
+                break
+            raise LogError(path, f"damaged: {error}", number) from error
+        if inherited_events > 0:
+            inherited_events -= _events_in(event)
+            continue
+        try:
+            yield from translator.feed(event)
+        except (ValueError, RecursionError) as error:
+            raise LogError(path, f"the {event.type} event is damaged: {error}", number) from error
+    yield from translator.flush()
+
+
+def _last_inherited_line(path: Path) -> float:
+    """A fork of a fork has several marks. With none, the copy was not finished."""
+    last = math.inf
+    with suppress(LogError):  # The second reading reports it.
+        for number, line in read_lines(path):
+            if b"end-seed" in line:
+                with suppress(ValueError):
+                    match decode(line):
+                        case {"type": "session/end-seed", "data": {"inherited": True}}:
+                            last = number
+    return last
+
+
+def _events_in(line: Envelope) -> int:
+    """In v0 and v1, one line may pack many stream events."""
+    members = line.data.get(_PACKED.get(line.type)) if isinstance(line.data, dict) else None
+    return len(members) if isinstance(members, list) else 1
