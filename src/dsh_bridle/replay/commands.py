@@ -3,26 +3,21 @@
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
 from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from ..errors import BridleError
-from ..home import dsh_home, profile_option
-from ..logs.history import History
+from ..home import profile_option
 from ..terminal import printable
 from . import text, words
-from .recorder import TreeReplay
-from .runs import Run
-from .settings import load_settings
-from .summary import Comparison, Summary
+from .job import Job
 
+_PIPED_WIDTH = 160
 _SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 
 
@@ -72,19 +67,16 @@ def replay(as_json: bool, top: int, **options: Any) -> None:
 
     Reads the logs in these files and folders, or all those in DSH_HOME, and changes none of them.
     """
-    job = _Job(**options)
+    job = Job(**options)
     if as_json:
-        for (run,) in job.runs(compare=False, show_progress=not sys.stdout.isatty()):
+        for (run,) in job.runs(show_progress=not sys.stdout.isatty()):
             click.echo(text.json_line(run))
     else:
-        summary, comparison = job.summarise(top)
+        findings = job.findings(top)
         console = Console(soft_wrap=True)
-        if summary.runs:
-            for line in text.table(summary, console.width if console.is_terminal else 160):
-                console.print(line)
-            for line in text.changes(comparison, summary) if comparison else ():
-                console.print(line)
-    job.finish()
+        for line in text.lines(findings, console.width if console.is_terminal else _PIPED_WIDTH):
+            console.print(line)
+    job.raise_if_incomplete()
 
 
 @click.command()
@@ -109,78 +101,11 @@ def report(output: Path, top: int, **options: Any) -> None:
         raise BridleError(f"{output} has a log's name. Give --output a name such as report.html.")
     if not output.parent.is_dir():
         raise BridleError(f"cannot write {output}: there is no folder {output.parent}")
-    job = _Job(**options)
-    summary, comparison = job.summarise(top)
+    job = Job(**options)
+    findings = job.findings(top)
     try:
-        output.write_text(render(summary, comparison, job.problems, job.problem_count), encoding="utf-8")
+        output.write_text(render(findings), encoding="utf-8")
     except OSError as error:
         raise BridleError(f"cannot write {output}: {error.strerror}") from error
-    click.echo(f"Wrote {printable(str(output.absolute()))} ({words.plural(summary.runs, 'run')}).")
-    job.finish()
-
-
-@dataclass
-class _Job:
-    paths: tuple[Path, ...]
-    since: float | None
-    profile: str | None
-    config: Path | None
-    assignments: tuple[str, ...]
-
-    def __post_init__(self) -> None:
-        self.problems: list[str] = []
-        self.problem_count = 0
-        self._stderr = Console(stderr=True, soft_wrap=True, markup=False, emoji=False, highlight=False)
-        self._current, self._tried = load_settings(self.profile, self.config, self.assignments, self._tell)
-
-    def summarise(self, top: int) -> tuple[Summary, Comparison | None]:
-        summary, comparison = Summary(top), Comparison(top) if self._tried else None
-        for run, *before in self.runs(compare=bool(comparison)):
-            summary.add(run)
-            if comparison:
-                comparison.add(before[0], run)
-        return summary, comparison
-
-    def runs(self, *, compare: bool, show_progress: bool = True) -> Iterator[list[Run]]:
-        """Each run under the settings being tried and then, to `compare`, under the current ones."""
-        configs = [self._tried or self._current, *([self._current] if compare else [])]
-        found = False
-        with self._progress(show_progress) as progress:
-            task = progress.add_task("", total=None)
-            history = History(self.paths or _own_history(), self._complain, self.since)
-            progress.update(task, total=history.stored_bytes())
-            for tree in history.trees(lambda count: progress.advance(task, count)):
-                replays = [TreeReplay(config) for config in configs]
-                for item in tree:
-                    runs = [run for replay in replays if (run := replay.feed(item))]
-                    if runs and (self.since is None or (runs[0].last_time or 0) >= self.since):
-                        found = True
-                        yield runs
-        if not found:
-            since = "" if self.since is None else f" since {words.when(self.since, '%Y-%m-%d %H:%M')}"
-            self._tell(f"No runs{since} in {', '.join(map(str, self.paths or [dsh_home()]))}.")
-
-    def finish(self) -> None:
-        if self.problem_count:
-            raise BridleError(f"{words.plural(self.problem_count, 'problem')} above; all else was read.")
-
-    def _progress(self, shown: bool) -> Progress:
-        columns = ("Reading logs", BarColumn(), DownloadColumn(), TimeRemainingColumn())
-        hidden = not (shown and self._stderr.is_terminal)
-        return Progress(*columns, console=self._stderr, transient=True, redirect_stdout=False, disable=hidden)
-
-    def _complain(self, error: BridleError) -> None:
-        self.problem_count += 1
-        if len(self.problems) < 50:
-            self.problems.append(str(error))
-        self._tell(str(error))
-
-    def _tell(self, message: str) -> None:
-        self._stderr.print(printable(message[:2000]))
-
-
-def _own_history() -> list[Path]:
-    home = dsh_home()
-    if not home.is_dir():
-        raise BridleError(f"There is no DSH home at {home}. Set DSH_HOME, or name the logs to read.")
-    return [folder for folder in [home / "sessions"] if folder.exists()]
+    click.echo(f"Wrote {printable(str(output.absolute()))} ({words.plural(findings.summary.runs, 'run')}).")
+    job.raise_if_incomplete()

@@ -78,7 +78,7 @@ class _Recorder:
         row = None if mark.call_id is None else self._open_calls.get(mark.call_id)
         note = Note(mark.action, preview(mark.rule), real=True)
         if row:
-            row.denials.append(note)
+            row.denial = note
         self._record(self.run.enforced, note, row)
 
     def finish(self) -> Run:
@@ -92,7 +92,7 @@ class _Recorder:
         row.after_stop = bool(self.stopped_by)
         if call.parent and (program := self._open_calls.get(call.parent)):
             self._programs.add(call.parent)
-            row.denials.extend(program.denials)
+            row.denial = program.denial
         self.run.calls += 1
         self._timeline.add_call(row)
         return row
@@ -102,7 +102,7 @@ class _Recorder:
         if row:
             row.result, row.failed = preview(result.text), result.is_error or bool(result.exit_code)
             if result.id not in self._programs:  # A program is judged by the calls that it makes.
-                self._step.count_call(row.tool, row.denials)
+                self._step.count_call(row.tool, row.denial)
         return row
 
     def _next_step(self, stopped_by: str | None) -> None:
@@ -115,7 +115,7 @@ class _Recorder:
         action: Action = "stop" if verdict.action == "wrap_up" else verdict.action
         note = Note(action, verdict.rule, real=False, reason=verdict.reason)
         if row and isinstance(event, Call) and action != "warn":
-            row.denials.append(note)
+            row.denial = note
         if verdict.held:
             return
         if isinstance(event, StreamText):

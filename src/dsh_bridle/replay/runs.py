@@ -38,7 +38,8 @@ class CallRow:
     result: str = ""
     failed: bool = False
     after_stop: bool = False
-    denials: list[Note] = field(default_factory=list)
+    denial: Note | None = None
+    """The real one, if the replay denies the call too."""
 
 
 @dataclass(slots=True)
@@ -99,9 +100,22 @@ class Run:
     calls: int = 0
     ledger: Ledger = field(default_factory=Ledger)
     interventions: list[Intervention] = field(default_factory=list)
+    """What the replay finds."""
     enforced: list[Intervention] = field(default_factory=list)
+    """What the log says that dsh-bridle did."""
     loops: list[Loop] = field(default_factory=list)
     """The few worst, worst first."""
+
+    @property
+    def estimated(self) -> list[Intervention]:
+        """The replay's interventions, less those that really happened."""
+        unmatched = Counter((real.action, real.rule) for real in self.enforced)
+        estimated = []
+        for intervention in self.interventions:
+            unmatched[intervention.action, intervention.rule] -= 1
+            if unmatched[intervention.action, intervention.rule] < 0:
+                estimated.append(intervention)
+        return estimated
 
 
 def tally(interventions: list[Intervention]) -> Counter[Action]:

@@ -1,6 +1,7 @@
 """The settings that a replay runs under: the profile's, and those being tried."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,16 @@ from ..home.profiles import Profile
 _ROW = "bridle-governor"
 
 
+@dataclass(frozen=True)
+class Settings:
+    current: Config
+    tried: Config | None
+    description: str
+
+
 def load_settings(
     profile: str | None, file: Path | None, assignments: Sequence[str], warn: Callable[[str], None]
-) -> tuple[Config, Config | None]:
+) -> Settings:
     """`file` replaces the profile's config, as an override does in the host. `assignments` change single keys."""
     home = dsh_home()
     name = choose_profile(home, profile)
@@ -26,12 +34,13 @@ def load_settings(
     current, problems = load_config(row_config(home, name, _ROW))
     for problem in problems:
         warn(f"Profile {name}: {problem}. The default is used, as the governor does.")
+    origin = "the default settings" if current == Config() else f"the settings of profile {name}"
     if file is None and not assignments:
-        return current, None
+        return Settings(current, None, origin)
     tried = current if file is None else _checked(_governor_config(read_yaml(file), file), str(file))
     for assignment in assignments:
         tried = _checked(_assigned(_as_written(tried), assignment), f"--set {assignment}")
-    return current, tried
+    return Settings(current, tried, " and ".join([str(file or origin), *assignments]))
 
 
 def _governor_config(document: Any, file: Path) -> object:

@@ -6,7 +6,7 @@ from datetime import date
 
 from .runs import Ledger, Note, Spend
 
-NO_TOOL = ""
+NO_TOOL = "(no call)"
 
 
 @dataclass(slots=True)
@@ -21,12 +21,12 @@ class OpenStep:
     tokens: int = 0
     tools: Counter[str] = field(default_factory=Counter)
 
-    def count_call(self, tool: str, denials: list[Note]) -> None:
+    def count_call(self, tool: str, denial: Note | None) -> None:
         self.tools[tool] += 1
-        if denials:
-            self.denial = max(denials, key=lambda note: note.real)
-        else:
+        if denial is None:
             self.ran_a_call = True
+        elif self.denial is None or not denial.real:  # The step was really denied only if each call was.
+            self.denial = denial
 
     def book(self, ledger: Ledger) -> int:
         """Returns the wasted tokens."""

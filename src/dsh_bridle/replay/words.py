@@ -4,7 +4,9 @@ from collections import Counter
 from datetime import datetime
 
 from ..logs.items import Action
-from .runs import CallRow, Loop, Note
+from .runs import CallRow, Intervention, Loop, Note, Run, tally
+
+NO_LOOP = "an agent above this one would have been stopped"
 
 _NOUNS: dict[Action, str] = {"stop": "stop", "deny": "denial", "warn": "warning"}
 _DONE: dict[Action, str] = {"stop": "stopped", "deny": "denied", "warn": "warned"}
@@ -32,12 +34,33 @@ def actions(counts: Counter[Action]) -> str:
     return ", ".join(plural(counts[action], noun) for action, noun in _NOUNS.items() if counts[action]) or "nothing"
 
 
+def tallied(interventions: list[Intervention]) -> str:
+    return actions(tally(interventions))
+
+
+def verdicts(run: Run) -> str:
+    first = "".join(f" (first: {first.rule} at call {first.call})" for first in run.interventions[:1])
+    return tallied(run.interventions) + first
+
+
+def change(runs: int) -> str:
+    return f"Against the current settings, {plural(runs, 'run') if runs else 'nothing'} would change"
+
+
+def name(run: Run) -> str:
+    return run.log.id[:200]
+
+
 def verb(note: Note) -> str:
     return _DONE[note.action] if note.real else f"would {note.action}"
 
 
 def when(seconds: float | None, pattern: str = "%Y-%m-%d") -> str:
     return "-" if seconds is None else datetime.fromtimestamp(seconds).strftime(pattern)
+
+
+def minute(seconds: float) -> str:
+    return when(seconds, "%Y-%m-%d %H:%M")
 
 
 def place(loop: Loop) -> str:
@@ -49,4 +72,4 @@ def place(loop: Loop) -> str:
 def commonest_call(loop: Loop) -> CallRow | None:
     rows = [row for row in loop.entries if isinstance(row, CallRow) and loop.first <= row.number <= loop.last]
     counts = Counter(row.identity for row in rows)
-    return max(rows, key=lambda row: (counts[row.identity], bool(row.denials)), default=None)
+    return max(rows, key=lambda row: (counts[row.identity], bool(row.denial)), default=None)
