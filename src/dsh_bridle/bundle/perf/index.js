@@ -12,7 +12,7 @@ import { viewCache } from './optimisations/view-cache.js';
 import { runOptimisation } from './run.js';
 
 /** Where two wrap one method, the later is the outer. */
-const OPTIMISATIONS = [viewCache, lazySchemas, fastAssembly, shortProbe, sdkCache, batchMount, batchUnload, batchMcp];
+const OPTIMISATIONS = [viewCache, lazySchemas, fastAssembly, sdkCache, shortProbe, batchMount, batchUnload, batchMcp];
 
 export const name = 'bridle-perf';
 

@@ -25,3 +25,29 @@ export function recogniseLayers(tools) {
     mentions: ['action(layer)', 'this.onChange()'],
   });
 }
+
+/** The prompt service's `assemble` must reach its parts in the ways that our stand-ins for them expect. @param {any} prompt */
+export function recogniseAssemble(prompt) {
+  recogniseMethod(prompt, 'assemble', {
+    uses: ['layers', 'toolOrder', 'ctx'],
+    mentions: [
+      'this.layers.merge(',
+      'this.layers.global.toolProviders.values()',
+      'this.ctx.waterfall(scopeTarget(this, scope), "system-prompt/assemble", assembly,',
+    ],
+  });
+  if (!prompt.layers?.global?.sections) throw new Error('the host has no systemPrompt.layers.global.sections');
+}
+
+/**
+ * `assemble` must copy a name, a description and parameters from each tool, and at most `deferLoading` besides.
+ * @param {any} prompt
+ * @returns {boolean} Whether it keeps `deferLoading`.
+ */
+export function recogniseToolCopy(prompt) {
+  recogniseMethod(prompt, 'assemble', { mentions: ['parameters: structuredClone(parameters)'] });
+  const fields = /result\.schemas\.map\(\(\{ name, description, parameters(, deferLoading)? \}\) =>/;
+  const match = fields.exec(String(Object.getPrototypeOf(prompt).assemble));
+  if (!match) throw new Error("the host's assemble() copies tools in a way that dsh-bridle does not know");
+  return match[1] !== undefined;
+}

@@ -63,6 +63,15 @@ export class Run {
     return real;
   }
 
+  /** For listeners' errors that have no caller to go to. @param {() => void} action */
+  logErrors(action) {
+    try {
+      action();
+    } catch (error) {
+      this.ctx.logger.error(error);
+    }
+  }
+
   /** @param {string} counter */
   count(counter) {
     this.counters[counter] = (this.counters[counter] ?? 0) + 1;

@@ -10,38 +10,56 @@ const MAX_DEPTH = 64;
 const snapshots = new WeakMap();
 
 /**
- * One object or array of the value.
- * @typedef {object} Node
- * @property {any} source
- * @property {string[] | undefined} keys Undefined for an array.
- * @property {unknown[]} values
- * @property {any} shallow
- * @property {{key: string | number, node: Node}[]} children
+ * For each object and array of a value, parents first: itself, the index after its entries, then the entries.
+ * These are an array's values, or an object's keys and values in turn.
+ * @typedef {any[]} Tape
  */
 
 export class Snapshot {
-  #nodes;
+  #tape;
   /** @type {string | undefined} */
   #json;
+  /** @type {boolean | undefined} */
+  #isTree;
 
-  /** @param {Node[]} nodes The root is first. */
-  constructor(nodes) {
-    this.#nodes = nodes;
-    /** False if one object occurs twice: `structuredClone` keeps such sharing, and `copy` does not. */
-    this.isTree = new Set(nodes.map((node) => node.source)).size === nodes.length;
+  /** @param {Tape} tape */
+  constructor(tape) {
+    this.#tape = tape;
   }
 
   /** A fresh deep copy of the value as it was recorded. */
   copy() {
-    return copyOf(this.#nodes[0]);
+    return copyNext({ tape: this.#tape, at: 0 });
   }
 
   get json() {
     return (this.#json ??= JSON.stringify(this.copy()));
   }
 
+  /** False if one object occurs twice: `structuredClone` keeps such sharing, and `copy` does not. */
+  get isTree() {
+    if (this.#isTree === undefined) {
+      const sources = [];
+      for (let at = 0; at < this.#tape.length; at = this.#tape[at + 1]) sources.push(this.#tape[at]);
+      this.#isTree = new Set(sources).size === sources.length;
+    }
+    return this.#isTree;
+  }
+
   isCurrent() {
-    return this.#nodes.every(isUnchanged);
+    const tape = this.#tape;
+    for (let at = 0; at < tape.length; ) {
+      const source = tape[at++];
+      const end = tape[at++];
+      if (Array.isArray(source)) {
+        if (source.length !== end - at) return false;
+        for (let index = 0; at < end; index++) if (differ(source[index], tape[at++])) return false;
+      } else {
+        for (const key in source) if (at === end || key !== tape[at++] || differ(source[key], tape[at++])) return false;
+        if (at !== end) return false;
+      }
+    }
+    return true;
   }
 }
 
@@ -52,64 +70,62 @@ export class Snapshot {
  * @returns {Snapshot | undefined}
  */
 export function snapshotOf(value) {
-  if (typeof value !== 'object' || value === null) return undefined;
+  if (!isObject(value)) return undefined;
   const known = snapshots.get(value);
   if (known?.isCurrent()) return known;
-  /** @type {Node[]} */
-  const nodes = [];
-  if (!record(value, nodes, 0)) return undefined;
-  const snapshot = new Snapshot(nodes);
+  /** @type {Tape} */
+  const tape = [];
+  if (!record(value, tape, 0)) return undefined;
+  const snapshot = new Snapshot(tape);
   snapshots.set(value, snapshot);
   return snapshot;
 }
 
 /** @param {unknown} value */
-function isJsonScalar(value) {
+const isObject = (value) => typeof value === 'object' && value !== null;
+
+/** @param {unknown} value @param {unknown} recorded */
+const differ = (value, recorded) => value !== recorded || (value === 0 && Object.is(value, -0));
+
+/** @param {unknown} value */
+function isJson(value) {
   if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0);
-  return typeof value === 'string' || typeof value === 'boolean' || value === null;
+  return typeof value === 'string' || typeof value === 'boolean' || typeof value === 'object';
 }
 
-/** @param {any} source @param {Node[]} nodes @param {number} depth @returns {Node | undefined} */
-function record(source, nodes, depth) {
-  if (depth > MAX_DEPTH || types.isProxy(source)) return undefined;
+/** @param {any} source @param {Tape} tape @param {number} depth @returns {boolean} Whether it is plain JSON. */
+function record(source, tape, depth) {
+  if (depth > MAX_DEPTH || types.isProxy(source)) return false;
   const isArray = Array.isArray(source);
   const prototype = Object.getPrototypeOf(source);
-  if (isArray ? prototype !== Array.prototype : prototype !== Object.prototype && prototype !== null) return undefined;
-  const keys = Object.keys(source);
-  if (Reflect.ownKeys(source).length !== keys.length + Number(isArray)) return undefined;
-  if (isArray && (keys.length !== source.length || keys.some((key, index) => key !== String(index)))) return undefined;
+  if (isArray ? prototype !== Array.prototype : prototype !== Object.prototype && prototype !== null) return false;
+  const keys = Reflect.ownKeys(source);
+  if (isArray && (keys.pop() !== 'length' || keys.length !== source.length)) return false;
 
-  /** @type {Node} */
-  const node = { source, keys: isArray ? undefined : keys, values: [], shallow: undefined, children: [] };
-  nodes.push(node);
+  const start = tape.push(source, 0);
   for (const key of keys) {
-    const value = Object.getOwnPropertyDescriptor(source, key)?.value;
-    node.values.push(value);
-    if (isJsonScalar(value)) continue;
-    const child = typeof value === 'object' && record(value, nodes, depth + 1);
-    if (!child) return undefined;
-    node.children.push({ key: isArray ? Number(key) : key, node: child });
+    const { value, enumerable } = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(source, key));
+    // Assigning `__proto__` would not make a key of it.
+    if (typeof key !== 'string' || key === '__proto__' || !enumerable || !isJson(value)) return false;
+    if (!isArray) tape.push(key);
+    tape.push(value);
   }
-  node.shallow = isArray ? node.values : { ...source };
-  return node;
+  const end = (tape[start - 1] = tape.length);
+  for (let at = start; at < end; at++) if (isObject(tape[at]) && !record(tape[at], tape, depth + 1)) return false;
+  return true;
 }
 
-/** @param {Node} node */
-function isUnchanged({ source, keys, values }) {
-  let index = 0;
-  if (keys) {
-    for (const key in source) {
-      if (key !== keys[index] || !Object.is(source[key], values[index++])) return false;
-    }
-    return index === keys.length;
+/** @param {{tape: Tape, at: number}} cursor @returns {any} */
+function copyNext(cursor) {
+  const { tape, at: start } = cursor;
+  const end = (cursor.at = tape[start + 1]);
+  if (Array.isArray(tape[start])) {
+    const items = tape.slice(start + 2, end);
+    for (let index = 0; index < items.length; index++) if (isObject(items[index])) items[index] = copyNext(cursor);
+    return items;
   }
-  for (; index < values.length; index++) if (!Object.is(source[index], values[index])) return false;
-  return source.length === index;
-}
-
-/** @param {Node} node @returns {any} */
-function copyOf({ keys, shallow, children }) {
-  const copy = keys ? { ...shallow } : shallow.slice();
-  for (const { key, node } of children) copy[key] = copyOf(node);
+  /** @type {Record<string, unknown>} */
+  const copy = {};
+  for (let at = start + 2; at < end; at += 2) copy[tape[at]] = isObject(tape[at + 1]) ? copyNext(cursor) : tape[at + 1];
   return copy;
 }

@@ -53,13 +53,13 @@ function peel(target, key) {
  * A test of whether `target[key]` is still its class's present method, with no other plugin's wrapper around it.
  * @param {any} target
  * @param {string} key
- * @returns {() => boolean}
+ * @returns {(from?: Function) => boolean} Given a handler's `original`, it looks only below that handler.
  */
 export function untouched(target, key) {
   const prototype = Object.getPrototypeOf(target);
   const stock = prototype[key];
-  return () => {
-    let method = target[key];
+  return (from = target[key]) => {
+    let method = from;
     for (let ours; (ours = wrappers.get(method)); ) method = ours.covered ? ours.covered.value : prototype[key];
     return method === stock;
   };
@@ -69,9 +69,8 @@ export function untouched(target, key) {
  * `base` with some members replaced, to pass as `this`: the change lasts for one call, and nobody else sees it.
  * @param {any} base
  * @param {Record<string, unknown>} members
+ * @returns {any}
  */
 export function overlay(base, members) {
-  const result = Object.create(base);
-  for (const key in members) Object.defineProperty(result, key, { value: members[key] });
-  return result;
+  return { __proto__: base, ...members };
 }

@@ -8,7 +8,7 @@ import { holdChanges } from '../changes.js';
 const PLUGIN = 'mcp-client';
 const SDK = '@modelcontextprotocol/client';
 
-/** @typedef {{toAdd: number, live: number}} Listing One answer to `tools/list`. */
+/** @typedef {{toAdd: number, live: number, failed?: boolean}} Listing One answer to `tools/list`. */
 
 /** @type {import('../run.js').Optimisation} */
 export const batchMcp = {
@@ -33,7 +33,9 @@ export const batchMcp = {
       listing.live += change === 'added' ? 1 : -1;
       if ((change === 'added' ? --listing.toAdd : listing.live) <= 0) {
         owing.delete(listing);
-        return false;
+        // The client rolls back outside its `try`. On stock, a listener that always throws leaves it nothing to undo.
+        if (listing.failed) run.logErrors(announce);
+        return listing.failed === true;
       }
       if (!owing.size) queueMicrotask(checkLoopEnded);
       owing.add(listing);
@@ -47,18 +49,18 @@ export const batchMcp = {
     }
 
     run.onStop(() => {
-      try {
-        if (owing.size) announce();
-      } catch (error) {
-        run.ctx.logger.error(error);
-      }
+      if (owing.size) run.logErrors(announce);
       owing.clear();
     });
 
     run.wrap(tools, 'register', function (original, ...args) {
-      if (this.ctx.fiber.runtime?.name === PLUGIN) registering = listed.get(args[0]?.parameters);
+      const listing = this.ctx.fiber.runtime?.name === PLUGIN ? listed.get(args[0]?.parameters) : undefined;
+      registering = listing;
       try {
         return original.apply(this, args);
+      } catch (error) {
+        if (listing) listing.failed = true;
+        throw error;
       } finally {
         registering = undefined;
       }

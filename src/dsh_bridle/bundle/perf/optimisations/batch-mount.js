@@ -22,8 +22,11 @@ export const batchMount = {
     const current = new AsyncLocalStorage();
     /** @type {Map<unknown, Mount>} */
     const mounts = new Map();
+    /** @type {WeakMap<object, Mount>} */
+    const fibers = new WeakMap();
+    run.onStop(() => current.disable());
 
-    const emit = holdChanges(run, tools, ({ layer }, change) => {
+    const announce = holdChanges(run, tools, ({ layer }, change) => {
       const mount = current.getStore();
       if (!mount?.agent || layer !== tools.layers.peek(mount.agent)) return false;
       if (change === 'removed' && !mount.held) mount.heard = false; // The host's rollback after a listener threw.
@@ -34,17 +37,22 @@ export const batchMount = {
       }
       return false;
     });
-    const announce = () => current.run(undefined, emit);
+    // What a listener starts is not part of the setup that it heard from.
+    run.wrap(tools.layers, 'onChange', function (original) {
+      return current.getStore() ? current.run(undefined, () => original.call(this)) : original.call(this);
+    });
 
     /** Let listeners act on a mounting agent before anyone looks at its tools. @param {unknown} scope */
     function beforeRead(scope) {
-      const mount = mounts.get(scope);
-      if (!mount?.unread) return;
-      mount.unread = false;
-      try {
-        announce();
-      } catch (error) {
-        mount.failure ??= { error };
+      const chain = tools.layers.chainLayers(scope);
+      for (const mount of mounts.values()) {
+        if (!mount.unread || (mount.agent !== scope && !chain.includes(tools.layers.peek(mount.agent)))) continue;
+        mount.unread = false;
+        try {
+          announce();
+        } catch (error) {
+          mount.failure ??= { error };
+        }
       }
     }
 
@@ -57,13 +65,7 @@ export const batchMount = {
     }
 
     /** For when another error is on its way, or nobody is waiting. @param {Mount} mount */
-    function abandon(mount) {
-      try {
-        finish(mount);
-      } catch (error) {
-        run.ctx.logger.error(error);
-      }
-    }
+    const abandon = (mount) => run.logErrors(() => finish(mount));
 
     /** @param {Function} setup */
     const batched = (setup) => (/** @type {any[]} */ ...args) => {
@@ -88,8 +90,6 @@ export const batchMount = {
       return typeof result?.then === 'function' ? Promise.resolve(result).then(succeed, fail) : succeed(result);
     };
 
-    /** @type {WeakMap<object, Mount>} */
-    const fibers = new WeakMap();
     // A cancelled mount's setup may never end.
     run.on('internal/plugin', (fiber) => {
       const mount = fibers.get(fiber);

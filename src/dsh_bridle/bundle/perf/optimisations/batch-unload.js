@@ -53,6 +53,6 @@ export const batchUnload = {
 
     run.on('internal/status', survey); // It has loaded, and may be restarted.
     run.on('internal/plugin', survey); // It is about to be disposed.
-    run.onStop(() => owing.size && announce());
+    run.onStop(() => owing.size && run.logErrors(announce));
   },
 };

@@ -37,7 +37,8 @@ export const lazySchemas = {
 
     // Fetching a method through Cordis's proxy builds a context each time, which costs more than the rest.
     run.wrap(tools, 'schemas', function (original, ...args) {
-      return original.apply(overlay(this, { schemaOf: tools.schemaOf }), args);
+      const view = (/** @type {unknown} */ scope) => this.view(scope); // It may write to the service.
+      return original.apply(overlay(this, { view, schemaOf: tools.schemaOf }), args);
     });
   },
 };

@@ -1,9 +1,9 @@
 /** In PTC mode each assembly renders the `tools:sdk` section from every tool. Keep the text, keyed by its content. */
-import { recogniseAssemble, withTexts } from '../assembly.js';
-import { recogniseMethod } from '../recognise.js';
+import { recogniseAssemble, recogniseMethod } from '../recognise.js';
 import { snapshotOf } from '../snapshot.js';
-import { untouched } from '../wrap.js';
+import { overlay, untouched } from '../wrap.js';
 
+const SECTION = 'tools:sdk';
 const MAX_TEXTS = 32;
 
 /**
@@ -11,11 +11,14 @@ const MAX_TEXTS = 32;
  * @typedef {{schema: any, parameters: import('../snapshot.js').Snapshot, output: import('../snapshot.js').Snapshot}} Entry
  */
 
+/** @param {Entry} entry */
+const schemaFrom = ({ schema, parameters, output }) => ({ ...schema, parameters: parameters.copy(), output: output.copy() });
+
 /** @type {import('../run.js').Optimisation} */
 export const sdkCache = {
   name: 'sdkCache',
   services: ['tools', 'systemPrompt'],
-  counters: ['hits', 'misses'],
+  counters: ['hits', 'misses', 'kept'],
   start(run, tools, prompt) {
     recogniseAssemble(prompt);
     recogniseMethod(tools, 'sdkSection', { mentions: ['render(this.sdkSchemas(context.scope)'] });
@@ -68,9 +71,9 @@ export const sdkCache = {
       }
       const index = texts.findIndex((kept) => kept.key.length === key.length && kept.key.every((part, at) => part === key[at]));
       run.count(index < 0 ? 'misses' : 'hits');
-      const schemas = () => entries?.map(({ schema, parameters, output }) => ({ ...schema, parameters: parameters.copy(), output: output.copy() }));
-      const text = index < 0 ? renderWith(render, schemas) : texts.splice(index, 1)[0].text;
+      const text = index < 0 ? renderWith(render, () => entries?.map(schemaFrom)) : texts.splice(index, 1)[0].text;
       if (texts.unshift({ key, text }) > MAX_TEXTS) texts.pop();
+      run.counters.kept = texts.length;
       return run.verifying ? run.verify('the cached SDK section', text, render()) : text;
     }
 
@@ -80,17 +83,18 @@ export const sdkCache = {
       return supply?.(this, scope) ?? original.call(this, scope);
     });
 
-    /** @param {any} section */
-    function substitute(section) {
-      if (section.name !== 'tools:sdk' || String(section.text) !== hostText) return undefined;
-      return (/** @type {unknown} */ context) => {
-        const render = () => section.text(context);
-        return run.active && isStock() && isStockSchemaOf() ? cachedText(render) : render();
-      };
+    /** @param {Map<string, any>} sections One assembly's own list. */
+    function withCachedText(sections) {
+      const section = sections.get(SECTION);
+      if (!section || String(section.text) !== hostText || !isStock() || !isStockSchemaOf()) return sections;
+      const text = (/** @type {unknown} */ context) => cachedText(() => section.text(context));
+      return sections.set(SECTION, { ...section, text });
     }
 
     run.wrap(prompt, 'assemble', function (original, ...args) {
-      return original.apply(withTexts(this, substitute), args);
+      const { layers } = this;
+      const merge = (/** @type {unknown[]} */ ...request) => withCachedText(layers.merge(...request));
+      return original.apply(overlay(this, { layers: overlay(layers, { merge }) }), args);
     });
   },
 };

@@ -1,4 +1,5 @@
 /** The host rebuilds a scope's whole view of the tools for each lookup. Keep it until a layer under it changes. */
+import { defineLazy } from '../lazy.js';
 import { recogniseLayers, recogniseMethod } from '../recognise.js';
 import { untouched } from '../wrap.js';
 
@@ -68,7 +69,11 @@ export const viewCache = {
     run.wrap(tools, 'view', function (original, scope) {
       if (!isStockView()) return original.call(this, scope);
       const { visible, knownNames, restrictableNames } = viewOf(this, scope);
-      return { visible: new Map(visible), knownNames: new Set(knownNames), restrictableNames: new Set(restrictableNames) };
+      const own = {};
+      defineLazy(own, 'visible', () => new Map(visible));
+      defineLazy(own, 'knownNames', () => new Set(knownNames));
+      defineLazy(own, 'restrictableNames', () => new Set(restrictableNames));
+      return own;
     });
     if (isStockGet()) {
       run.wrap(tools, 'get', function (original, name, scope) {
