@@ -61,6 +61,8 @@ def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
             if not line.endswith(b"\n"):  # Still being written.
                 break
             raise LogError(path, f"damaged: {error}", number) from error
+        if event.type == "session":
+            raise LogError(path, "a second session starts here; keep each log in a file of its own", number)
         if inherited_events > 0:
             inherited_events -= _events_in(event)
             continue

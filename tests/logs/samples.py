@@ -1,0 +1,120 @@
+"""Writes session logs in each of the host's formats, and reads them back."""
+
+import json
+
+from dsh_bridle.engine.events import Usage
+from dsh_bridle.logs.history import History
+from dsh_bridle.logs.lines import zstd
+
+NOON = 1_780_315_200_000  # 2026-06-01, 12:00 UTC
+DAY = 86_400_000
+EARLY = "early v0"
+FORMATS = [EARLY, 0, 1, 2, 3, 4]
+
+
+def blocks(text):
+    return [{"type": "text", "text": text}]
+
+
+def frame(data):
+    return zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: 1})
+
+
+class Log:
+    """Each method appends events and returns the log. A step costs 1,000 tokens unless it says otherwise."""
+
+    def __init__(self, id="s", format=4, time=NOON, **header):
+        self.id, self.time, self.early = id, time, format == EARLY
+        self.version = 0 if self.early else format
+        self.header = {"type": "session", "version": self.version, "id": id, "createdAt": time, "cwd": "/p", **header}
+        self.events = []
+
+    def child(self, id, **header):
+        return Log(id, self.version, self.time, parentSession=self.id, origin="subagent", **header)
+
+    def fork(self, id, **header):
+        seed = {"isSeeded": True} if self.version >= 2 else {"seedLength": len(self.events)}
+        fork = Log(id, EARLY if self.early else self.version, self.time, parentSession=self.id, **seed, **header)
+        fork.events = list(self.events)
+        return fork.add("session/end-seed", {"inherited": True} if self.version >= 2 else {})
+
+    def add(self, type, data, **envelope):
+        self.time += 10
+        self.events.append({"type": type, "seq": len(self.events), "time": self.time, "data": data, **envelope})
+        return self
+
+    def turn(self, text="go", kind="user", **source):
+        return self.add("turn/start", {}).message(text, kind, **source)
+
+    def end(self, **reason):
+        return self.add("turn/end", {"reason": reason or {"kind": "completed"}})
+
+    def message(self, text, kind="user", **source):
+        data = {"content": blocks(text), "source": {"kind": kind, **source}}
+        return self.add("user/message", data, surfaceOp="append")
+
+    def step(self, text="", **usage):
+        usage = usage or {"inputTokens": 700, "cacheReadTokens": 250, "outputTokens": 50}
+        self.add("step/start", {})
+        if self.version < 2:
+            self.add("assistant/chunk", {"chunk": {"type": "usage", "usage": usage}})
+        message = {"content": blocks(text)}
+        return self.add("assistant/message", {**(message if self.early else {"message": message}), "usage": usage})
+
+    def call(self, tool, arguments):
+        self.call_id = f"c{len(self.events)}"
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        return self.add("tool/call", {"callId": self.call_id, "name": tool, "arguments": text})
+
+    def result(self, content="ok", failed=False, error=None, operation="append"):
+        body = {"content": blocks(content) if isinstance(content, str) else content, "isError": failed}
+        if self.early:
+            data = {"callId": self.call_id, **body}
+        elif self.version < 4:
+            data = {"message": {"content": [{"type": "tool-result", "toolCallId": self.call_id, **body}]}}
+        else:
+            data = {"message": {"toolCallId": self.call_id, **body}}
+        return self.add("tool/result", {**data, **({"error": error} if error else {})}, surfaceOp=operation)
+
+    def sub_call(self, tool, arguments, text="ok"):
+        kind = "tool/ptc-dispatch" if self.version >= 3 else "tool/code-dispatch"
+        data = {"rootCallId": self.call_id, "subCallId": f"sub{len(self.events)}", "name": tool, "arguments": arguments}
+        return self.add(f"{kind}-start", data).add(kind, {**data, "content": blocks(text), "isError": False})
+
+    def bash(self, command, output="ok"):
+        return self.step().call("bash", {"command": command, "description": f"Step {self.time}"}).result(output)
+
+    def loop(self, steps=20, command="echo clean", output="clean"):
+        for _ in range(steps):
+            self.bash(command, output)
+        return self
+
+    def lines(self):
+        return [json.dumps(record).encode() + b"\n" for record in (self.header, *self.events)]
+
+    def save(self, folder, compressed=False):
+        """Writes it where the host would, with a frame for each line if it is compressed."""
+        name = f"session{f'.v{self.version}' if self.version else ''}.jsonl{'.zstd' if compressed else ''}"
+        path = folder / "--p--" / self.id / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"".join(map(frame, self.lines()) if compressed else self.lines()))
+        return path
+
+
+class Reading:
+    def __init__(self, *paths, since=None):
+        self.problems = []
+        history = History(paths, lambda error: self.problems.append(str(error)), since)
+        self.trees = [list(tree) for tree in history.trees()]
+        self.items = [item for tree in self.trees for item in tree]
+
+    def of(self, *kinds):
+        return [item for item in self.items if isinstance(item, kinds)]
+
+    @property
+    def kinds(self):
+        return " ".join(type(item).__name__ for item in self.items)
+
+    @property
+    def tokens(self):
+        return sum(usage.input_tokens + usage.cache_tokens + usage.output_tokens for usage in self.of(Usage))
