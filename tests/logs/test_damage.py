@@ -2,11 +2,11 @@ import gzip
 from itertools import accumulate
 
 import pytest
+from logs.samples import Log, Reading, frame
 
 from dsh_bridle.engine.events import Call, Result
 from dsh_bridle.logs import lines
 from dsh_bridle.logs.decode import MAX_DEPTH
-from logs.samples import Log, Reading, frame
 
 LOG = Log().turn().bash("one").bash("two")
 HEADER = LOG.lines()[0]

@@ -2,10 +2,10 @@ import gzip
 import json
 
 import pytest
+from logs.samples import FORMATS, NOON, Log, Reading, blocks
 
 from dsh_bridle.engine.events import AutoTurn, Call, Compaction, Report, Result, StreamText, Usage, UserMessage
 from dsh_bridle.logs.items import Enforced, Opened
-from logs.samples import FORMATS, NOON, Log, Reading, blocks
 
 every_format = pytest.mark.parametrize("format", FORMATS)
 

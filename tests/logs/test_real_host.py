@@ -1,11 +1,11 @@
 """Logs that the host itself wrote. The scripted model knows what they should add up to."""
 
 import pytest
+from logs.samples import Reading
 
 from dsh_bridle.engine.events import Call, ChildStarted, Compaction, Result, UserMessage
 from dsh_bridle.host.wire import Reply, call
 from kit.host import wait_for
-from logs.samples import Reading
 
 STEP_TOKENS = 1050
 

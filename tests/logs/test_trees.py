@@ -1,8 +1,9 @@
 import os
 
+from logs.samples import DAY, NOON, Log, Reading
+
 from dsh_bridle.engine.events import AgentEnded, Call, ChildStarted
 from dsh_bridle.logs.items import Opened
-from logs.samples import DAY, NOON, Log, Reading
 
 
 def ids(read):
