@@ -1,20 +1,26 @@
 """The host's JSON and YAML files, read into plain data. A fault names the file and the line."""
 
 import json
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.reader import Reader, ReaderError
 
 from ..errors import BridleError
 
 BOM = "\ufeff"
 JS_TAG = "tag:yaml.org,2002:js"
 MAX_BYTES = 1 << 20
+MAX_VALUES = 100_000
+
+_TAB_INDENT = re.compile(r"^ *\t[ \t]*(?=[^\s#])", re.MULTILINE)
 
 
 class BrokenFile(BridleError):
@@ -38,15 +44,35 @@ class _HostDialect(SafeConstructor):
     def flatten_mapping(self, node: Any) -> None:
         pass
 
+    def construct_number(self, node: Any) -> float:
+        number: float = self.construct_yaml_float(node)
+        return int(number) if number.is_integer() else number  # JavaScript has one kind of number: 1e6 is whole.
 
+
+_HostDialect.add_constructor("tag:yaml.org,2002:float", _HostDialect.construct_number)
 _HostDialect.add_constructor(JS_TAG, lambda loader, node: Expression(loader.construct_scalar(node)))
 for _name in ("timestamp", "merge", "value"):
     _HostDialect.add_constructor(f"tag:yaml.org,2002:{_name}", SafeConstructor.construct_yaml_str)
 
 
+class _TabReader(Reader):
+    """The host takes a tab for a space, except as indentation; ruamel refuses most. Values keep their tabs."""
+
+    @cached_property
+    def _spaced(self) -> str:
+        chars = list(self.buffer.replace("\t", " "))
+        for indent in _TAB_INDENT.finditer(self.buffer):
+            chars[indent.start() : indent.end()] = indent[0]
+        return "".join(chars)
+
+    def peek(self, index: int = 0) -> str:
+        return self._spaced[self.pointer + index]
+
+
 def host_yaml() -> YAML:
+    """For reading one string."""
     yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _HostDialect
+    yaml.Reader, yaml.Constructor = _TabReader, _HostDialect
     return yaml
 
 
@@ -64,6 +90,10 @@ def read_text(path: Path) -> str:
         raise BrokenFile(path, data.count(b"\n", 0, error.start) + 1, "not UTF-8; save the file as UTF-8") from error
 
 
+def read_if_present(path: Path) -> str | None:
+    return read_text(path) if path.exists() else None
+
+
 def line_at(text: str, index: int) -> int:
     return text.count("\n", 0, index) + 1
 
@@ -79,7 +109,7 @@ def parse_json(text: str, path: Path) -> Any:
 
 def parse_yaml(text: str, path: Path) -> Any:
     try:
-        return host_yaml().load(text)
+        document = host_yaml().load(text)
     except MarkedYAMLError as error:
         cause = error.problem
         if error.context and error.context_mark:
@@ -89,6 +119,21 @@ def parse_yaml(text: str, path: Path) -> Any:
         raise BrokenFile(path, line_at(text, error.position), f"not valid YAML: {error.reason}") from error
     except (RecursionError, LookupError, TypeError, ValueError) as error:
         raise BridleError(f"{path} is not readable as YAML: {error}") from error
+    if any(count >= MAX_VALUES for count, _ in enumerate(_values_in(document))):
+        raise BridleError(f"{path} holds more than the limit of {MAX_VALUES:,} values, with its aliases written out")
+    return document
+
+
+def has_expression(value: object) -> bool:
+    return any(isinstance(part, Expression) for part in _values_in(value))
+
+
+def _values_in(document: object) -> Iterator[object]:
+    pending = [document]
+    while pending:
+        yield (value := pending.pop())
+        if isinstance(value, dict | list):
+            pending.extend(value.values() if isinstance(value, dict) else value)
 
 
 def read_yaml(path: Path) -> Any:

@@ -58,7 +58,8 @@ class Profile:
 
 def dsh_home() -> Path:
     configured = os.environ.get("DSH_HOME", "")
-    return Path(configured if configured.strip() else "~/.dsh").expanduser().absolute()
+    path = Path(configured if configured.strip() else "~/.dsh")
+    return Path(os.path.normpath((path.expanduser() if path.parts[:1] == ("~",) else path).absolute()))
 
 
 def all_profiles(home: Path) -> list[Profile]:

@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from ..errors import BridleError
+from ..host.launch import BUNDLE
 from ..terminal import printable
-from .documents import BrokenFile, Expression, host_yaml, parse_json, parse_yaml, read_text
-from .profiles import MANIFEST, Profile
+from .documents import BrokenFile, Expression, has_expression, host_yaml, line_at, parse_json, parse_yaml, read_text
+from .profiles import MANIFEST, PACKAGE, Profile
 
 Entry = dict[str, Any]
 
@@ -38,6 +39,10 @@ class Row:
         self.set_by.update(dict.fromkeys(fields, layer))
 
     @property
+    def id(self) -> str | None:
+        return str(self.fields["id"]) if self.fields.get("id") else None
+
+    @property
     def enabled(self) -> bool:
         """A row that a `!!js` expression switches counts as on."""
         disabled = self.fields.get("disabled")
@@ -61,6 +66,13 @@ def parse_patch(text: str, path: Path) -> list[Entry]:
 
 def user_layer(path: Path) -> Layer:
     return Layer(path, parse_patch(read_text(path), path) if path.exists() else [])
+
+
+def require_list(path: Path) -> None:
+    """The host does not start while a patch file is empty, or has nothing but comments."""
+    if path.exists() and parse_yaml(text := read_text(path), path) is None:
+        line = line_at(text, len(text.rstrip()))
+        raise BrokenFile(path, line, "the host refuses a patch with no list in it; add a line with []")
 
 
 def bundle_layers(name: str, folder: Path) -> list[Layer]:
@@ -93,8 +105,8 @@ def compose(layers: Iterable[Layer]) -> list[Row]:
         for fields in inserted:
             rows.append(row := Row(layer, group))
             row.update(fields, layer)
-            if fields.get("id"):
-                by_id[str(fields["id"])] = row
+            if row.id:
+                by_id[row.id] = row
             if fields.get("group") and _is_row_list(fields.get("config")):
                 insert(fields["config"], layer, row)
 
@@ -108,26 +120,16 @@ def compose(layers: Iterable[Layer]) -> list[Row]:
     return rows
 
 
-def has_expression(value: object) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(has_expression, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Expression)
-
-
 def row_config(home: Path, profile: str, row_id: str) -> dict[str, Any]:
-    """The config that the patch layers give a row, whether or not its bundle is installed yet.
+    """The config that the patch layers give one of our rows, whether or not the bundle is installed yet.
 
     A key that holds a `!!js` value is left out, with a note on stderr.
     """
     chosen = Profile(home, profile)
     if not chosen.exists():
         return {}
-    config = None
-    for layer in profile_layers(chosen):
-        for entry in layer.entries:
-            for fields in entry.get("insert") or [entry]:
-                if fields.get("id") == row_id:
-                    config = fields.get("config", config)
+    rows = compose([*bundle_layers(PACKAGE, BUNDLE), *profile_layers(chosen)])
+    config = next((row.fields.get("config") for row in reversed(rows) if row.id == row_id), None)
     if isinstance(config, Expression):
         _note_left_out(f"the config of {row_id}")
     if not isinstance(config, dict):

@@ -1,5 +1,6 @@
 """Writes that leave a file whole, old or new, wherever they are cut off."""
 
+import errno
 import os
 import shutil
 import time
@@ -8,19 +9,26 @@ from pathlib import Path
 _RETRY_SECONDS = (0.05, 0.1, 0.2, 0.4, 0.8)
 
 
-def write_file(path: Path, data: bytes) -> None:
-    """Replace the file that `path` leads to, keeping its owner and permissions. An equal file is not touched."""
+def write_file(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Replace the file that `path` leads to, keeping its owner and permissions. An equal file is not touched.
+
+    A new `private` file can be read by its owner alone.
+    """
     path = path.resolve()
     draft = _draft_of(path)
     draft.unlink(missing_ok=True)
     exists = path.exists()
     if exists and path.read_bytes() == data:
         return
+    if exists and not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, "The file is read-only", str(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with draft.open("xb") as file:
             if exists:
                 _copy_access(path, draft)  # Before the data, which may hold secrets.
+            elif private:
+                draft.chmod(0o600)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -31,8 +39,18 @@ def write_file(path: Path, data: bytes) -> None:
 
 
 def remove_file(path: Path) -> None:
-    _draft_of(path.resolve()).unlink(missing_ok=True)
+    """Remove the file that `path` leads to, and what a killed write left of it."""
+    path = path.resolve()
+    _draft_of(path).unlink(missing_ok=True)
     path.unlink(missing_ok=True)
+
+
+def set_text(path: Path, text: str | None) -> None:
+    """None stands for no file."""
+    if text is None:
+        remove_file(path)
+    else:
+        write_file(path, text.encode())
 
 
 def _draft_of(path: Path) -> Path:
