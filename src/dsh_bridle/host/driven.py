@@ -1,0 +1,107 @@
+"""A host that a plugin of ours drives from the inside. driven.mjs is the other end."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ..errors import BridleError
+from .launch import OFFLINE_ROWS, Row, host_command, write_patch
+
+_POLL_SECONDS = 0.02
+_EXIT_SECONDS = 2
+_LAST_LINES = 15
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    # Windows may hold a file for a moment after its process has ended.
+    with TemporaryDirectory(prefix="dsh-bridle-", ignore_cleanup_errors=True) as name:
+        yield Path(name).resolve()
+
+
+@dataclass(frozen=True)
+class DrivenHost:
+    """Messages travel through a file in `folder`, because the profile's own app may use any of the standard streams."""
+
+    folder: Path
+    process: subprocess.Popen[bytes]
+
+    @property
+    def stderr(self) -> list[str]:
+        return (self.folder / "stderr").read_text(encoding="utf-8", errors="replace").splitlines()
+
+    def messages(self, seconds: float) -> Iterator[dict[str, Any]]:
+        """What the plugin sends, up to its `result`."""
+        deadline = time.monotonic() + seconds
+        line = b""
+        with (self.folder / "messages").open("rb") as file:
+            while True:
+                exited = self.process.poll() is not None
+                line += file.readline()
+                if line.endswith(b"\n"):
+                    message, line = json.loads(line), b""
+                    if "error" in message:
+                        raise self._failure(message["error"])
+                    yield message
+                    if "result" in message:
+                        return
+                elif exited:
+                    raise self._failure(f"The host exited early, with status {self.process.returncode}.")
+                elif time.monotonic() > deadline:
+                    raise self._failure(f"The host did not finish within {seconds:g} seconds.")
+                else:
+                    time.sleep(_POLL_SECONDS)
+
+    def _failure(self, cause: str) -> BridleError:
+        lines = [line[:300] for line in self.stderr if line.strip() and not line.lstrip().startswith("at ")]
+        return BridleError("\n".join([cause, *lines[-_LAST_LINES:]]))
+
+
+@contextmanager
+def driven_host(
+    folder: Path, profile: str, rows: Iterable[Row], env: Mapping[str, str], plan: object = None
+) -> Iterator[DrivenHost]:
+    """Start the host in a new `folder`, and end it and its children afterwards. The plugin is given `plan`."""
+    work = folder / "work"
+    work.mkdir(parents=True)
+    (folder / "messages").touch()
+    (folder / "plan.json").write_text(json.dumps(plan), encoding="utf-8")
+    patch = write_patch(folder / "patch.yml", [*OFFLINE_ROWS, *rows])
+    command = [*host_command(), "--profile", profile, "--patch", str(patch)]
+    with (folder / "stderr").open("wb") as stderr:
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=work,
+                env={**os.environ, **env, "DSH_BRIDLE_RUN": str(folder)},
+                stdin=subprocess.PIPE,  # Some profiles exit when it closes.
+                stdout=subprocess.DEVNULL,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise BridleError(f"cannot start the host, {command[0]}: {error.strerror}") from error
+    with process:
+        try:
+            yield DrivenHost(folder, process)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_EXIT_SECONDS)
+        finally:
+            _kill_tree(process)
+
+
+def _kill_tree(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    elif process.poll() is None:
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)

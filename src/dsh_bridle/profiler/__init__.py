@@ -1,0 +1,1 @@
+"""Runs a copy of a profile in the real host, and names the plugins that slow it."""

@@ -1,0 +1,41 @@
+"""`dsh-bridle profile`."""
+
+import json
+
+import click
+import msgspec
+
+from ..home import choose_profile, dsh_home, profile_option
+from ..home.profiles import Profile
+from ..host.display import plain_console, progress
+from .analysis import analyse
+from .run import measure
+from .text import print_report
+
+
+@click.command()
+@profile_option
+@click.option("--json", "as_json", is_flag=True, help="Print the same data as one JSON object.")
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 3600),
+    default=10,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long a hook may take before it counts as never settling.",
+)
+def profile(profile: str | None, as_json: bool, timeout: int) -> None:
+    """Name the plugin that makes the host slow.
+
+    Runs a copy of the profile through boot, an agent's mount and a few scripted steps. It needs no key, and changes
+    nothing in DSH_HOME.
+    """
+    home = dsh_home()
+    chosen = Profile(home, choose_profile(home, profile))
+    with progress() as show:
+        measurement = measure(chosen, timeout, lambda stage: show(f"Profiling {chosen.name}: {stage}"))
+    report = analyse(measurement)
+    if as_json:
+        click.echo(json.dumps(msgspec.to_builtins(report)))
+    else:
+        print_report(report, plain_console())
