@@ -27,9 +27,9 @@ class TreeReplay:
             recorder.run.title = preview(item.text)
         elif isinstance(item, Enforced):
             recorder.enforced(item)
+        elif isinstance(item, ChildStarted):
+            recorder.prevented_by = self._recorders[item.parent].child_started(item)
         else:
-            if isinstance(item, ChildStarted):
-                recorder.unborn = self._recorders[item.parent].stopped_by
             recorder.event(item)
         return None
 
@@ -37,7 +37,7 @@ class TreeReplay:
 class _Recorder:
     def __init__(self, log: Opened, engine: Engine) -> None:
         self.run = Run(log, last_time=log.time)
-        self.unborn: str | None = None  # The rule that would have stopped the parent before it started this agent.
+        self.prevented_by: str | None = None  # The rule that would have kept this subagent from starting.
         self._engine = engine
         self._timeline = Timeline()
         self._step = OpenStep(log.time)
@@ -45,10 +45,6 @@ class _Recorder:
         self._programs: set[str] = set()
         self._turn_start = 0
         self._really_stopped = False
-
-    @property
-    def stopped_by(self) -> str | None:
-        return self._step.stopped_by
 
     def event(self, event: Event) -> None:
         verdict = self._engine.handle(event)
@@ -60,16 +56,24 @@ class _Recorder:
             row = self._result(event)
         elif isinstance(event, Usage):
             if self._step.tokens:  # A compaction's request, which is no part of the step before it.
-                self._next_step(self.stopped_by)
+                self._next_step(self._step.stopped_by)
             self._step.tokens += event.input_tokens + event.cache_tokens + event.output_tokens
         elif isinstance(event, Step):
-            self._next_step((verdict.rule if verdict and verdict.action == "stop" else None) or self.unborn)
+            self._next_step((verdict.rule if verdict and verdict.action == "stop" else None) or self.prevented_by)
         elif isinstance(event, UserMessage):
             self._next_step(None)
-            self._timeline.end_loop()
-            self._turn_start, self._really_stopped, self.unborn = self.run.calls, False, None
+            self._timeline.end_turn()
+            self._turn_start, self._really_stopped, self.prevented_by = self.run.calls, False, None
         if verdict:
             self._verdict(verdict, event, row)
+
+    def child_started(self, event: ChildStarted) -> str | None:
+        """Returns the rule that would have prevented it, if any."""
+        call = next(reversed(self._open_calls.values()), None)
+        if verdict := self._engine.handle(event):
+            self._verdict(verdict, event, call)
+            return verdict.rule
+        return self._step.stopped_by or (call.denial.rule if call and call.denial else None)
 
     def enforced(self, mark: Enforced) -> None:
         if mark.action == "stop" and self._really_stopped:  # One stop leaves a mark at each turn that it holds.
@@ -83,13 +87,13 @@ class _Recorder:
 
     def finish(self) -> Run:
         self._next_step(None)
-        self._timeline.end_loop()
+        self._timeline.end_turn()
         self.run.loops = self._timeline.loops
         return self.run
 
     def _call(self, call: Call) -> CallRow:
         row = self._open_calls[call.id] = row_of(call, self.run.calls)
-        row.after_stop = bool(self.stopped_by)
+        row.after_stop = bool(self._step.stopped_by)
         if call.parent and (program := self._open_calls.get(call.parent)):
             self._programs.add(call.parent)
             row.denial = program.denial
@@ -114,7 +118,7 @@ class _Recorder:
     def _verdict(self, verdict: Verdict, event: Event, row: CallRow | None) -> None:
         action: Action = "stop" if verdict.action == "wrap_up" else verdict.action
         note = Note(action, verdict.rule, real=False, reason=verdict.reason)
-        if row and isinstance(event, Call) and action != "warn":
+        if row and isinstance(event, Call | ChildStarted) and action != "warn":
             row.denial = note
         if verdict.held:
             return

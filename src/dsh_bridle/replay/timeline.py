@@ -32,8 +32,8 @@ class Timeline:
     def add_note(self, note: Note, first: int, last: int) -> None:
         """`note` is about the calls from `first` to `last`. It joins the current loop if they touch it."""
         if self._loop and first > self._loop.last + 1:
-            self.end_loop()
-        loop = self._loop = self._loop or Loop(first, last, note)
+            self._end_loop()
+        loop = self._loop = self._loop or Loop(self._first_round(first), last, note)
         loop.last = max(loop.last, last)
         if (SEVERITY[note.action], note.real) > (SEVERITY[loop.worst.action], loop.worst.real):
             loop.worst = note
@@ -46,7 +46,19 @@ class Timeline:
         if self._loop:
             self._loop.wasted += tokens
 
-    def end_loop(self) -> None:
+    def end_turn(self) -> None:
+        self._end_loop()
+        self._recent.clear()
+
+    def _first_round(self, first: int) -> int:
+        """A loop's first round counts as progress, but belongs to the loop all the same."""
+        repeated = {row.identity for row in self._recent if row.number >= first}
+        for row in reversed(self._recent):
+            if row.number == first - 1 and row.identity in repeated:
+                first -= 1
+        return first
+
+    def _end_loop(self) -> None:
         if self._loop:
             self._loop.entries.extend(self._tail)
             self.loops.append(self._loop)

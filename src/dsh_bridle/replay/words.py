@@ -6,7 +6,7 @@ from datetime import datetime
 from ..logs.items import Action
 from .runs import CallRow, Intervention, Loop, Note, Run, tally
 
-NO_LOOP = "an agent above this one would have been stopped"
+NO_LOOP = "this subagent would not have been started"
 
 _NOUNS: dict[Action, str] = {"stop": "stop", "deny": "denial", "warn": "warning"}
 _DONE: dict[Action, str] = {"stop": "stopped", "deny": "denied", "warn": "warned"}
