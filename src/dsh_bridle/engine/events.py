@@ -79,6 +79,36 @@ class AgentEnded(BaseEvent, frozen=True):
     """The agent is gone, and the engine forgets it."""
 
 
+class Pause(BaseEvent, frozen=True):
+    """Turn the loop rules off, or on again, for the agent's whole tree."""
+
+    paused: bool
+
+
+class Restore(BaseEvent, frozen=True):
+    """What an agent had spent, for an engine that replaces another. A parent comes before its children."""
+
+    parent: str | None = None
+    steps: int = 0
+    calls: int = 0
+    tokens: int = 0
+    subagents: int = 0
+    halt: tuple[str, str] | None = None
+    """The rule and the reason of a stop that holds."""
+
+
 Event = (
-    UserMessage | AutoTurn | Report | Step | StreamText | Usage | Call | Result | Compaction | ChildStarted | AgentEnded
+    UserMessage
+    | AutoTurn
+    | Report
+    | Step
+    | StreamText
+    | Usage
+    | Call
+    | Result
+    | Compaction
+    | ChildStarted
+    | AgentEnded
+    | Pause
+    | Restore
 )

@@ -1,0 +1,89 @@
+"""A call, reduced to the ways in which it can equal another."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from .events import Call
+from .text import WORD, clip, without_numbers
+from .tools import ToolRules
+
+_LABELS = ("description", "justification", "explanation")
+_LONGEST_LABEL = 300
+_COMMANDS = ("command", "cmd")
+_LEADING_COMMENTS = re.compile(r"(?:\s*+#[^\n]*+\n)*+")
+_TRAILING_COMMENT = re.compile(r"\s#[^'\"#]*+$")
+_TIMEOUT = re.compile(r'"timeout\w{0,10}": \d+')
+_OPEN_STATUSES = ("pending", "in_progress", "todo")
+_encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False, default=repr).encode
+
+
+@dataclass(slots=True)
+class Attempt:
+    call: Call
+    rules: ToolRules
+    arguments: Any
+    """Without the cosmetic ones."""
+    text: str
+    key: int
+    """Equal for identical calls."""
+    denied: bool = False
+    made_calls: bool = False
+    had_denial: bool = False
+    """One of the calls that it made was denied."""
+
+    @property
+    def tool(self) -> str:
+        return self.call.tool
+
+    def words(self) -> frozenset[str]:
+        spaced = _TIMEOUT.sub("", self.text.lower()).replace("\\n", " ").replace("\\t", " ")
+        return frozenset(WORD.findall(spaced))
+
+    def likeness(self) -> tuple[int, int]:
+        """Two keys: equal for calls in the same words, and equal also where their numbers differ."""
+        words = _plan_statuses(self.arguments) or " ".join(sorted(self.words()))
+        return hash((self.tool, words)), hash((self.tool, frozenset(without_numbers(words).split())))
+
+
+def attempt_of(call: Call, rules: ToolRules) -> Attempt:
+    arguments = _essential(call.arguments, rules.ignore_arguments)
+    try:
+        text = _encode(arguments)
+    except (RecursionError, TypeError, ValueError):
+        text = call.id  # What cannot be compared is never called a repeat.
+    return Attempt(call, rules, arguments, clip(text), hash((call.tool, text)))
+
+
+def _essential(arguments: Any, ignored: tuple[str, ...]) -> Any:
+    if not isinstance(arguments, dict):
+        return arguments
+    kept = {name: value for name, value in arguments.items() if name not in ignored}
+    for name in _LABELS:
+        # Alone, or at length, it is what the call is about.
+        if isinstance(label := kept.get(name), str) and len(label) <= _LONGEST_LABEL and len(kept) > 1:
+            del kept[name]
+    for name in _COMMANDS:
+        if isinstance(command := kept.get(name), str):
+            kept[name] = _without_comments(command)
+    return kept
+
+
+def _without_comments(command: str) -> str:
+    command = (
+        _LEADING_COMMENTS.sub("", command, count=1).strip() if command.lstrip().startswith("#") else command.strip()
+    )
+    # Among several lines, a comment may belong to a file that is being written.
+    return command if "\n" in command else _TRAILING_COMMENT.sub("", command).rstrip()
+
+
+def _plan_statuses(arguments: Any) -> str | None:
+    """A to-do list moves on when its statuses do, whatever its wording."""
+    if not isinstance(arguments, dict) or len(arguments) != 1:
+        return None
+    (items,) = arguments.values()
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        return None
+    statuses = sorted(status for item in items if isinstance(status := item.get("status"), str))
+    return " ".join(statuses) if any(status in _OPEN_STATUSES for status in statuses) else None

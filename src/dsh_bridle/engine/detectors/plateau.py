@@ -1,0 +1,69 @@
+"""Edit follows edit in the same places, and a check still says the same."""
+
+import re
+from dataclasses import dataclass
+
+from ..findings import Finding
+from ..ledger import Outcome
+from ..reading import Tone
+from ..recent import Recent
+from ..text import quoted
+from .base import Detector, Gauge
+
+ROUNDS_IF_FAILING = 20
+ROUNDS_OTHERWISE = 24
+
+_FILE_NAME = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
+_WHERE_TARGETS_ARE_NAMED = 200
+_ADVICE = "These edits are not reaching the cause. Check your assumptions, or tell the user where you are stuck."
+
+
+@dataclass(slots=True)
+class _Check:
+    result: int
+    edits: int
+    places: int
+    gauge: Gauge
+
+
+class Plateau(Detector):
+    name = "plateau"
+
+    def start(self) -> None:
+        self._checks: Recent[int, _Check] = Recent(256)
+        self._known_places: Recent[str, bool] = Recent()
+        self._edits = self._places = 0
+        self._finding: Finding | None = None
+
+    def on_outcome(self, outcome: Outcome) -> None:
+        attempt, reading = outcome.attempt, outcome.reading
+        receipt = reading.tone in (Tone.SILENT, Tone.DONE)
+        if outcome.first_time and not reading.fault and (receipt or "\\n" in attempt.text):
+            self._count_edit(attempt.arguments)
+        if reading.tone is not Tone.OTHER or reading.passes:
+            self._checks.pop(attempt.key, None)
+            return
+        check = self._checks.get(attempt.key)
+        if check is None or check.result != reading.exact:
+            check = _Check(reading.exact, self._edits, self._places, Gauge())
+        elif check.edits != self._edits and check.places == self._places:
+            check.gauge.add(attempt.rules.idle_weight / (ROUNDS_IF_FAILING if reading.fault else ROUNDS_OTHERWISE))
+            if action := check.gauge.action():
+                reason = (
+                    f"{quoted(attempt.tool)} has repeated the same result through {check.gauge.count} rounds of edits."
+                )
+                self._finding = self.finding(action, reason, _ADVICE)
+        check.edits, check.places = self._edits, self._places
+        self._checks.put(attempt.key, check)
+
+    def on_step(self) -> Finding | None:
+        finding, self._finding = self._finding, None
+        return finding
+
+    def _count_edit(self, arguments: object) -> None:
+        self._edits += 1
+        for value in arguments.values() if isinstance(arguments, dict) else ():
+            if isinstance(value, str):
+                first_line = value[:_WHERE_TARGETS_ARE_NAMED].partition("\n")[0]
+                for place in _FILE_NAME.findall(first_line):
+                    self._places += not self._known_places.put(place, True)

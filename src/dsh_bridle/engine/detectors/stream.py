@@ -1,0 +1,73 @@
+"""A reply, or the reasoning before it, goes in circles."""
+
+import re
+
+from ..events import StreamText
+from ..findings import Finding
+from ..recent import Recent
+from .base import Detector
+
+REPEATED_CHARACTERS = 3000
+ROOM_FOR_STRUCTURE = 16
+_TIMES_ALLOWED = 2  # A draft may be written out again.
+_CREDIT_FOR_NEW_TEXT = 3
+
+# A line; in a long line, a sentence; in a long sentence, a few words. No match depends on text past the lookahead.
+_SEGMENT = re.compile(r"[^\n]{0,200}+\n|[^\n]{0,200}?(?:[.!?;] |[。！？；])|[^\n]{0,40}[ ，]|[^\n]{24}")  # noqa: RUF001
+_LOOKAHEAD = 202
+_FENCE = re.compile(r"\s*(?:```|~~~)")
+_CODE_OR_TABLE = re.compile(r"[ \t|<{\[\"]")
+_LIST_ITEM = re.compile(r"[-*+>] |\d+[.)、]")
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+class _Channel:
+    def __init__(self, reasoning: bool) -> None:
+        self._reasoning = reasoning
+        self._rest = ""
+        self._times: Recent[str, int] = Recent()
+        self._repeated = 0.0
+        self._at_line_start = True
+        self._in_fence = self._structured = False
+
+    def circles_after(self, piece: str) -> bool:
+        text, start = self._rest + piece, 0
+        while len(text) - start > _LOOKAHEAD and (match := _SEGMENT.match(text, start)):
+            start = match.end()
+            self._add(match[0])
+            if self._repeated >= REPEATED_CHARACTERS:
+                return True
+        self._rest = text[start:]
+        return False
+
+    def _add(self, segment: str) -> None:
+        if self._at_line_start:
+            self._in_fence ^= _FENCE.match(segment) is not None
+            listed = not self._reasoning and _LIST_ITEM.match(segment)
+            self._structured = bool(self._in_fence or listed or _CODE_OR_TABLE.match(segment))
+        self._at_line_start = segment.endswith("\n")
+        times = self._times.get(segment, 0)
+        self._times.put(segment, times + 1)
+        if times == 0:
+            self._repeated = max(0, self._repeated - _CREDIT_FOR_NEW_TEXT * len(segment))
+        elif times >= _TIMES_ALLOWED:
+            structured = self._structured or not _LETTER.search(segment)
+            self._repeated += len(segment) / (ROOM_FOR_STRUCTURE if structured else 1)
+
+
+class Stream(Detector):
+    name = "stream"
+
+    def start(self) -> None:
+        self._channels: dict[bool, _Channel] = {}
+
+    def on_step(self) -> None:
+        self.start()
+
+    def on_text(self, piece: StreamText) -> Finding | None:
+        if piece.reasoning not in self._channels:
+            self._channels[piece.reasoning] = _Channel(piece.reasoning)
+        if not self._channels[piece.reasoning].circles_after(piece.text):
+            return None
+        part = "reasoning" if piece.reasoning else "reply"
+        return self.finding("stop", f"The model's {part} repeated itself for over {REPEATED_CHARACTERS:,} characters.")

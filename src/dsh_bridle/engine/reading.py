@@ -1,0 +1,110 @@
+"""A result, reduced to what it says."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from .attempt import Attempt
+from .events import Result
+from .text import NOISE, WORD, clip, denoise, without_numbers
+
+_SHORT = 400
+
+_SILENT = re.compile(r"\s*(?:\(no output\))?\s*(?:\[[a-z ]*exit code:? -?\d+\])?\s*")
+_PENDING = re.compile(
+    r"\b(?:running|pending|queued|waiting|starting|building|processing|busy|in.progress|not (?:yet|ready)|no new)\b"
+    r"|运行中|进行中|等待|排队"
+)
+_NOTHING = re.compile(
+    r"\b(?:no|0|zero) (?:\w+ )?(?:match|result|file|hit|item|record|entr|row)|\b(?:not found|nothing|none found)\b"
+    r"|^\W*(?:\w+\W+)?\[\]\W*$|^(?:null|none)$|未找到|没有找到|无结果"
+)
+_DONE = re.compile(
+    r"\b(?:ok|done|success\w*|sent|set|written|wrote|true|clean|(?!fail|deni|refus|unchang)[a-z]{3,}ed)\b|成功|完成|已"
+)
+_PASSES = re.compile(r"\b(?:ok|pass\w*|succe\w+|finished|built|clean|(?:no|0) (?:error|issue|problem)s?)\b|通过|成功")
+_FAILS = re.compile(r"(?<!\b0 )\bfail(?:ed|ing|ures?)\b(?!\W+0\b)")
+_TRANSIENT = re.compile(
+    r"time[d ]{0,2}out|\b(?:429|50[0234]|529)\b|econn|eai_again|epipe|rate.?limit|too many requests|temporar"
+    r"|try again|overloaded|unavailable|connection (?:reset|refused|closed)|socket hang up|fetch failed|超时|稍后"
+)
+# By convention these commands say "no" with status 1.
+_ASKS = re.compile(r"\b(?:[efpz]?grep|rg|ag|findstr|select-string|which|test -\w|cmp|diff)\b", re.IGNORECASE)
+
+
+class Tone(Enum):
+    SILENT = auto()
+    DONE = auto()
+    """A short receipt, such as "file updated"."""
+    PENDING = auto()
+    OTHER = auto()
+
+
+class Fault(Enum):
+    TRANSIENT = auto()
+    SPECIFIC = auto()
+    """An exit code, or an error that names what was asked for. Another call may well work."""
+    GENERAL = auto()
+
+
+@dataclass(slots=True)
+class Reading:
+    exact: int
+    """Equal for results that differ only in noise."""
+    skeleton: int
+    """Equal also where their numbers differ."""
+    gist: int
+    """Equal for results that teach the same."""
+    tone: Tone = Tone.OTHER
+    is_error: bool = False
+    fault: Fault | None = None
+    fault_kind: int = 0
+    passes: bool = False
+    """It ends as a check does that found nothing wrong."""
+
+
+def read(attempt: Attempt, result: Result) -> Reading:
+    raw = clip(result.text).strip().lower()
+    text = denoise(raw)
+    status = (result.is_error, result.exit_code or 0)
+    exact, skeleton = hash((status, text)), hash((status, without_numbers(text)))
+    silent = len(text) <= _SHORT and _SILENT.fullmatch(text) is not None
+    if result.is_error or (result.exit_code and not (silent and result.exit_code == 1 and _ASKS.search(attempt.text))):
+        own_words, echoes = _without_echo(attempt, text)
+        kind = hash((status, without_numbers(own_words)))
+        if _TRANSIENT.search(text[-_SHORT:]):
+            fault = Fault.TRANSIENT
+        else:
+            fault = Fault.GENERAL if result.is_error and not echoes else Fault.SPECIFIC
+        gist = kind if result.is_error else hash((status, own_words))
+        return Reading(exact, skeleton, gist, Tone.OTHER, result.is_error, fault, kind)
+    if len(text) <= _SHORT and _NOTHING.search(text):
+        return Reading(exact, skeleton, hash(_without_echo(attempt, text)[0]), passes=True)
+    tone = Tone.SILENT if silent and not result.exit_code else _tone(text)
+    ending = text[-_SHORT:]
+    passes = not result.exit_code and _PASSES.search(ending) is not None and _FAILS.search(ending) is None
+    return Reading(exact, skeleton, hash((status, _distinct_parts(text))), tone, passes=passes)
+
+
+def _tone(text: str) -> Tone:
+    if len(text) <= _SHORT:
+        only_an_id = NOISE in text and len(WORD.findall(text)) <= 1
+        if only_an_id or _DONE.search(text):
+            return Tone.DONE
+    return Tone.PENDING if _PENDING.search(text[-_SHORT:]) else Tone.OTHER
+
+
+def _without_echo(attempt: Attempt, text: str) -> tuple[str, bool]:
+    """The words that do not come from the call, and whether any came from the values of its arguments."""
+    words = WORD.findall(text)
+    asked = attempt.words()
+    echoed = asked.intersection(words)
+    dropped = echoed.union(WORD.findall(attempt.tool.lower()))
+    names = WORD.findall(" ".join(map(str, attempt.arguments)).lower()) if isinstance(attempt.arguments, dict) else ()
+    return " ".join(word for word in words if word not in dropped), bool(echoed.difference(names))
+
+
+def _distinct_parts(text: str) -> frozenset[str]:
+    """Saying a thing twice, or in another order, adds nothing."""
+    lines = frozenset(text.split("\n"))
+    return lines if len(lines) > 1 else frozenset([text[: (text + text).find(text, 1)]])

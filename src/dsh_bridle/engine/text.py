@@ -1,0 +1,59 @@
+"""Reduces text to what tells it apart, at a bounded cost."""
+
+import re
+from hashlib import blake2b
+
+# bundle/governor/bounds.js clips to the same ends before it sends.
+KEPT_END = 16_384
+_CLIPPED = 2 * KEPT_END + 100
+_HEX_TO_LETTERS = str.maketrans("0123456789abcdef", "ghijklmnopqrstuv")
+
+NOISE = "\ufffc"
+WORD = re.compile(r"\w+")
+_DIGITS = re.compile(r"\d+")
+
+# Each pattern starts with a literal or a character class, which lets `re` skip ahead quickly.
+_NOISE_PATTERNS = [
+    re.compile(pattern, re.ASCII | re.VERBOSE)
+    for pattern in (
+        # UUIDs, hashes and addresses.
+        r"[0-9a-f](?<![0-9a-z].)(?:x[0-9a-f]{6,16}\b|(?=[0-9a-f]{7})(?!\d++(?![a-f-]))[0-9a-f]++(?:-[0-9a-f]{4,12}+)*+\b)",
+        r"""\d(?<!\d\d)(?:
+            \d{3}[-/]\d\d[-/]\d\d[t\ _]\d\d:\d\d (?::\d\d)? (?:[.,]\d+)?                # date and time
+            | \d?:\d\d:\d\d (?:[.,]\d+)?                                                # time
+            | (?<=[12])\d{9} (?:\d{3}){0,3} (?:\.\d+)? \b                               # seconds since 1970, or finer
+            | (?<![a-z_].) (?:\d*+[hm]\d)* \d*+ (?:\.\d++)? \ ?
+              (?:(?:[nu\xb5m]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?)\b|毫?秒)            # duration
+        )""",
+        r"/(?:tmp[./]|t/)(?:tmp[.\w]{6,12}|pytest-of-\w+/pytest-\d+)|\\temp\\tmp\w{6,12}",
+        r"""(?:
+            pid | process(?=\W{1,3}\d{3}) | attempt | retry | elapsed | uptime | took | duration | latency | timestamp
+            | nonce | (?:request|req|trace|correlation)[\ _-]?id
+        )(?:_?ms)? [\s"':=\#(]{1,4} [a-z_-]{0,16}+ \d[\w.-]*""",
+    )
+]
+
+
+def clip(text: str) -> str:
+    """Keep both ends, and a digest of the middle that `denoise` leaves alone."""
+    if len(text) <= _CLIPPED:
+        return text
+    digest = blake2b(text[KEPT_END:-KEPT_END].encode(errors="surrogatepass"), digest_size=12).hexdigest()
+    return f"{text[:KEPT_END]} {digest.translate(_HEX_TO_LETTERS)} {text[-KEPT_END:]}"
+
+
+def denoise(text: str) -> str:
+    """Mask what changes by itself from one run of a command to the next, in lower-case text."""
+    if _DIGITS.search(text) or "tmp" in text:
+        for pattern in _NOISE_PATTERNS:
+            text = pattern.sub(NOISE, text)
+    return text
+
+
+def without_numbers(text: str) -> str:
+    return _DIGITS.sub("0", text)
+
+
+def quoted(name: str) -> str:
+    """A tool's name, fit for a message."""
+    return f"`{name[:80].encode(errors='replace').decode()}`"

@@ -1,0 +1,63 @@
+"""The settings that hold for one tool."""
+
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from msgspec.structs import asdict
+
+from .config import Config
+from .recent import Recent
+
+_DEFAULTS = Config()
+
+
+@dataclass(frozen=True, slots=True)
+class ToolRules:
+    denied: bool
+    repeat_threshold: int
+    consecutive_failure_threshold: int
+    ignore_arguments: tuple[str, ...] = ()
+    exempt: bool = False
+
+    @property
+    def idle_weight(self) -> float:
+        return idle_weight(self.repeat_threshold)
+
+    @property
+    def failure_weight(self) -> float:
+        return _weight(self.consecutive_failure_threshold, _DEFAULTS.consecutive_failure_threshold)
+
+
+class ToolBook:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._known: Recent[str, ToolRules] = Recent()
+
+    def rules_of(self, tool: str) -> ToolRules:
+        if (rules := self._known.get(tool)) is None:
+            self._known.put(tool, rules := self._resolve(tool))
+        return rules
+
+    def _resolve(self, tool: str) -> ToolRules:
+        config = self._config
+        denied = any(matches(glob, tool) for glob in config.deny_tools)
+        rules = ToolRules(denied, config.repeat_threshold, config.consecutive_failure_threshold)
+        # A longer glob is the more specific one, so it has the last word.
+        for glob in sorted(config.tools, key=lambda glob: len(glob.replace("*", ""))):
+            if matches(glob, tool):
+                settings = asdict(config.tools[glob])
+                rules = replace(rules, **{key: value for key, value in settings.items() if value is not None})
+        return replace(rules, repeat_threshold=0, consecutive_failure_threshold=0) if rules.exempt else rules
+
+
+def matches(glob: str, tool: str) -> bool:
+    return fnmatchcase(tool, glob.replace("[", "[[]"))  # Only `*` and `?` are special.
+
+
+def idle_weight(repeat_threshold: int) -> float:
+    return _weight(repeat_threshold, _DEFAULTS.repeat_threshold)
+
+
+def _weight(threshold: int, default: int) -> float:
+    """A higher threshold gives as much more room under the related rules, and 0 turns them off."""
+    return min(1, default / threshold) if threshold else 0
