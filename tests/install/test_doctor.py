@@ -1,0 +1,135 @@
+import json
+import shutil
+import sys
+import sysconfig
+
+import pytest
+
+from dsh_bridle.install import handshake
+from dsh_bridle.version import VERSION
+
+INSTALL = "Run: dsh-bridle install --profile sdk"
+
+
+@pytest.fixture
+def installed(home):
+    home.run("install")
+    return home
+
+
+@pytest.fixture
+def with_engine(installed, tmp_path):
+    """The variables under which the interpreter finds `source` as the engine."""
+
+    def variables(source):
+        installed.write(tmp_path / "path" / "dsh_bridle.py", source)
+        return {"PYTHONPATH": str(tmp_path / "path")}
+
+    return variables
+
+
+def test_a_working_install_passes_and_is_not_changed(old_home):
+    old_home.run("install")
+    before = old_home.files()
+    output = old_home.run("doctor")
+    assert f"The engine answers, as version {VERSION}" in output
+    assert all(line.startswith("ok") for line in output.splitlines()[1:])
+    assert old_home.files() == before
+
+
+def test_an_unused_home_fails_and_stays_unused(unused_home):
+    assert INSTALL in unused_home.run("doctor", status=1)
+    assert not unused_home.path.exists()
+
+
+DAMAGE = {
+    "is not listed": lambda home: home.edit(home.manifest, '"dsh-bridle"', '"other"'),
+    "listed more than once": lambda home: home.list_bundle("dsh-bridle"),
+    "folder is missing": lambda home: shutil.rmtree(home.bundle),
+    "is version 0.0.9": lambda home: home.edit(home.bundle / "package.json", f'"{VERSION}"', '"0.0.9"'),
+    "missing or changed files: log.js": lambda home: (home.bundle / "log.js").unlink(),
+    "missing or changed files: package.json": lambda home: home.write(home.bundle / "package.json", "{"),
+    "interpreter is gone": lambda home: home.write(
+        home.bundle / "interpreter.json", json.dumps({"python": str(home.path / "python")})
+    ),
+    "names no interpreter": lambda home: home.write(home.bundle / "interpreter.json", "[]"),
+    "dsh-tool-governor is still on": lambda home: home.add_plugin("dsh-tool-governor"),
+    "dsh-perf-patch is still on": lambda home: home.add_plugin("dsh-perf-patch", {"id": "faster"}),
+}
+
+
+@pytest.mark.parametrize("fault", DAMAGE)
+def test_a_fault_is_named_and_the_named_cure_works(installed, fault):
+    DAMAGE[fault](installed)
+    output = installed.run("doctor", status=1)
+    assert fault in output
+    assert INSTALL in output
+    installed.run("install")
+    installed.run("doctor")
+
+
+@pytest.mark.parametrize(
+    ("patch", "fault"),
+    [
+        ("- {id: bridle-governor, config: {repeatThreshold: -1}}", "repeatThreshold is -1; allowed: a whole number"),
+        ("- {id: bridle-governor, config: {repeatTreshold: !!js '3'}}", "repeatTreshold is not a known key"),
+        ("- {id: bridle-governor, config: strict}", "config is 'strict'"),
+        ("- {id: bridle-perf, config: {viewCache: no}}", "viewCache is 'no'; allowed: true or false"),
+        ("- {id: bridle-perf, config: {turbo: true}}", "turbo is not a known key"),
+        ("- {id: bridle-governor, name: dsh-tool-governor, config: {}}", "skips an override of bridle-governor"),
+        ("- insert: [{id: bridle-perf, name: dsh-bridle/perf}]", "inserted twice"),
+        ("[{id: bridle-governor, disabled: true}, {id: bridle-perf, disabled: true}]", "is disabled"),
+        ("# Nothing.", "add a line with []"),
+    ],
+)
+@pytest.mark.parametrize("file", ["patch", "home_patch"])
+def test_a_fault_in_a_patch_is_named_with_its_file(installed, file, patch, fault):
+    installed.write(path := getattr(installed, file), patch)
+    output = installed.run("doctor", status=1)
+    assert fault in output
+    assert str(path) in output
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        "- {id: bridle-perf, disabled: true}",
+        "- {id: bridle-governor, disabled: true}",
+        "- {id: bridle-governor, name: dsh-bridle/governor, config: {maxStepsPerTurn: !!js '2 * 2'}}",
+        "- {id: bridle-governor, config: {maxTokensPerTurn: 1e6}}",
+    ],
+)
+def test_what_the_user_chose_is_no_fault(installed, patch):
+    installed.write(installed.patch, patch)
+    assert "FAIL" not in installed.run("doctor")
+
+
+def test_a_byte_order_mark_in_the_manifest_is_named(installed):
+    installed.write(installed.manifest, b"\xef\xbb\xbf" + installed.manifest.read_bytes())
+    assert "line 1: the host cannot read a byte order mark" in installed.run("doctor", status=1)
+
+
+@pytest.mark.parametrize(
+    ("source", "fault"),
+    [
+        ("raise ImportError('no msgspec')", "status 1 and no answer: ImportError: no msgspec"),
+        ("print('hello')", "status 0 and no answer"),
+        ("""print('stray\\n[1, {"version": "9.0"}]')""", f"The engine is version 9.0, and the bundle is {VERSION}"),
+    ],
+)
+def test_an_engine_that_does_not_give_the_right_answer(installed, with_engine, source, fault):
+    assert fault in installed.run("doctor", status=1, env=with_engine(source))
+
+
+def test_a_frozen_engine(installed, with_engine, monkeypatch):
+    monkeypatch.setattr(handshake, "DEADLINE_SECONDS", 0.2)
+    assert "did not answer" in installed.run("doctor", status=1, env=with_engine("import time; time.sleep(600)"))
+
+
+def test_the_interpreter_is_chosen_as_the_bundle_chooses_it(installed):
+    gone = {"DSH_BRIDLE_PYTHON": str(installed.path / "python")}
+    assert "Unset DSH_BRIDLE_PYTHON" in installed.run("doctor", status=1, env=gone)
+    (installed.bundle / "interpreter.json").unlink()
+    assert "not on the PATH" in installed.run("doctor", status=1, env={"PATH": ""})
+    installed.run("doctor", env={"PATH": sysconfig.get_path("scripts")})
+    installed.run("doctor", env={"PATH": "", "DSH_BRIDLE_PYTHON": sys.executable})
