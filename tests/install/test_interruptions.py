@@ -63,7 +63,8 @@ def loaded_version(home):
     ):
         return "older"
     entry = home.bundle / json.loads((home.bundle / "package.json").read_bytes())["exports"]["./governor"]
-    assert differing_files(root := entry.parent.parent) == []
+    root = entry.parent.parent
+    assert differing_files(root) == []
     return "new" if root == home.bundle else "spare"
 
 
