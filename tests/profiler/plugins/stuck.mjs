@@ -1,0 +1,3 @@
+export function apply(ctx, { event }) {
+  ctx.on(event, () => new Promise(() => {}));
+}

@@ -1,0 +1,147 @@
+"""`dsh-bridle profile` names planted plugins, in the real host."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from dsh_bridle.install.bundle import copy_bundle
+
+QUICK = ("--timeout", "2")
+
+
+def blamed(report):
+    """A loaded machine can make any plugin slow to load, so that finding is left out."""
+    return [(it["fault"], it["plugin"], it["event"]) for it in report["findings"] if it["fault"] != "slow-loading"]
+
+
+def row_of(report, plugin, event):
+    [row] = [it for it in report["listeners"] + report["loading"] if (it["plugin"], it["event"]) == (plugin, event)]
+    return row
+
+
+def plant_all(home):
+    for name in ("innocent", "slow", "sleepy", "chatty"):
+        home.plant(name)
+    home.plant("stuck", event="tools/post-execute")
+
+
+ALL_FAULTS = [
+    ("unsettled", "stuck", "tools/post-execute"),
+    ("slow", "slow", "agent/pre-step"),
+    ("chatty", "chatty", "agent/created"),
+]
+
+
+@pytest.fixture(scope="module")
+def report(make_home):
+    home = make_home("web")
+    plant_all(home)
+    return home.report(*QUICK)
+
+
+def test_each_plugin_is_named_for_its_fault_and_the_innocent_one_is_not(report):
+    assert blamed(report) == ALL_FAULTS
+    assert [row["plugin"] for row in report["listeners"][:3]] == ["stuck", "slow", "sleepy"]
+
+
+def test_the_run_goes_on_without_the_hook_that_never_settles(report):
+    assert list(report["stagesMs"]) == ["boot", "mount", "steps", "dispose"]
+    assert report["notes"] == []
+    assert [row["plugin"] for row in report["listeners"] if not row["settled"]] == ["stuck"]
+
+
+def test_time_in_a_listener_is_kept_apart_from_time_in_next(report):
+    slow, innocent = row_of(report, "slow", "agent/pre-step"), row_of(report, "innocent", "agent/pre-step")
+    assert slow["calls"] == innocent["calls"] == 7
+    assert slow["totalMs"] >= slow["blockingMs"] >= 7 * 150
+    assert 150 <= slow["worstMs"] < slow["totalMs"]
+    assert innocent["nextMs"] >= slow["totalMs"] > 5 * innocent["totalMs"]
+
+
+def test_waiting_counts_as_a_listeners_time_but_not_as_blocking(report):
+    sleepy = row_of(report, "sleepy", "tools/pre-execute")
+    assert sleepy["calls"] == 6
+    assert sleepy["totalMs"] > 2 * sleepy["blockingMs"]
+
+
+def test_events_are_counted_for_who_fires_them_and_who_hears_them(report):
+    assert row_of(report, "chatty", "agent/created")["fired"] == 300
+    assert row_of(report, "innocent", "chatter")["calls"] == 300
+
+
+def test_host_0_1_5_on_the_path_gives_the_same_findings(home, old_dsh):
+    plant_all(home)
+    without_sdk = "import sys; sys.modules['deepseek_harness_runtime'] = None; from dsh_bridle.cli import cli; cli()"
+    path = f"{Path(old_dsh).parent}{os.pathsep}{os.environ['PATH']}"
+    assert blamed(home.report(*QUICK, python=("-c", without_sdk), PATH=path)) == ALL_FAULTS
+
+
+def test_a_profile_with_dsh_bridle_and_its_live_profiler_is_measured_once(home):
+    copy_bundle(home.path / "profiles" / "node_modules" / "dsh-bridle")
+    home.bundles.append("dsh-bridle")
+    home.add({"id": "bridle-perf", "config": {"profile": True}}, {"id": "bridle-governor", "disabled": True})
+    home.plant("slow")
+    report = home.report()
+    assert blamed(report)[0] == ("slow", "slow", "agent/pre-step")
+    assert row_of(report, "slow", "agent/pre-step")["calls"] == 7
+    assert row_of(report, "bridle-perf", "agent/disposed")["calls"] >= 1
+    assert report["notes"] == []
+
+
+@pytest.mark.parametrize(
+    ("event", "source"),
+    [
+        ("(import)", "await new Promise(() => {}); export function apply() {}"),
+        ("(apply)", "export const apply = () => new Promise(() => {});"),
+        ("tools/result", "export const apply = (ctx) => { ctx.on('tools/result', () => new Promise(() => {})); };"),
+        ("agent/pre-step", "export const apply = (ctx) => { ctx.on('agent/pre-step', () => { for (;;); }); };"),
+        (
+            "llm/stream",
+            """export const apply = (ctx) => { ctx.on('llm/stream', async function* (_request, next) {
+                 for await (const chunk of next()) { yield chunk; await new Promise(() => {}); } }); };""",
+        ),
+    ],
+    ids=["import", "apply", "not awaited", "endless loop", "stream"],
+)
+def test_every_way_of_never_settling_is_named(home, event, source):
+    home.plant("innocent")
+    home.plant("culprit", source)
+    report = home.report(*QUICK)
+    assert [it for it in blamed(report) if it[0] == "unsettled"] == [("unsettled", "culprit", event)]
+    assert "dispose" in report["stagesMs"]
+
+
+def test_work_is_charged_to_its_plugin_wherever_it_runs(home):
+    spin = "const spin = (ms) => { for (const end = performance.now() + ms; performance.now() < end; ); };"
+    home.plant("heavy", f"{spin} spin(300); export function apply() {{ spin(100); }}")
+    home.plant(
+        "scoped",
+        spin
+        + """export function apply(ctx) { ctx.on('agent/created', ({ agent }) => {
+               agent.ctx.on('tools/result', () => spin(20));
+               agent.ctx.inject(['tools'], (inner) => { inner.on('agent/status', () => spin(20)); }); }); }""",
+    )
+    home.plant("broken", "export function apply() { throw new Error('no'); }")
+    report = home.report()
+    assert row_of(report, "heavy", "(import)")["blockingMs"] >= 300
+    assert row_of(report, "heavy", "(apply)")["blockingMs"] >= 100
+    assert row_of(report, "scoped", "tools/result")["blockingMs"] >= 6 * 20
+    assert row_of(report, "scoped", "agent/status")["worstMs"] >= 20
+    assert ("slow-loading", "heavy") in [(it["fault"], it["plugin"]) for it in report["findings"]]
+    assert report["notes"] == ["These plugins did not start, so their listeners were not measured: broken."]
+
+
+def test_in_ptc_mode_the_calls_still_reach_the_listeners(home):
+    home.add({"id": "tools", "config": {"mode": "ptc"}})
+    home.plant("innocent")
+    assert row_of(home.report(), "innocent", "tools/pre-execute")["calls"] == 2 * 6  # run_code, and the call in it
+
+
+@pytest.mark.parametrize("name", ["headless", "acp", "desktop"])
+def test_other_apps_profiles_run_to_the_end(make_home, name):
+    home = make_home(name)
+    home.plant("chatty")
+    report = home.report()
+    assert ("chatty", "chatty", "agent/created") in blamed(report)
+    assert (report["profile"], report["notes"]) == (name, [])
