@@ -1,0 +1,1 @@
+"""The real host and a scripted model, without and with dsh-bridle."""

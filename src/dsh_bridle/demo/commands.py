@@ -1,0 +1,25 @@
+"""`dsh-bridle demo`."""
+
+import click
+
+from ..errors import BridleError
+from ..host.display import plain_console, progress
+from ..host.launch import host_command
+from .text import print_comparison
+from .trial import run_trial
+from .verdict import shortcomings
+
+
+@click.command()
+def demo() -> None:
+    """Run the real host with a scripted model, without and with dsh-bridle.
+
+    It needs no key and no network, and leaves DSH_HOME alone.
+    """
+    host_command()  # Refuse before showing any progress.
+    with progress() as show:
+        stock = run_trial(bridled=False, show=lambda stage: show(f"1/2 The host alone: {stage}"))
+        bridled = run_trial(bridled=True, show=lambda stage: show(f"2/2 With dsh-bridle: {stage}"))
+    print_comparison(stock, bridled, plain_console())
+    if found := list(shortcomings(stock, bridled)):
+        raise BridleError("\n".join([f"dsh-bridle did not do its job: {'; '.join(found)}.", *bridled.complaints]))
