@@ -1,10 +1,11 @@
 """The engine behind standard input and output.
 
 Each request is a JSON line `[number, message]`, and is answered in order by `[number, answer]`. The first message is
-`Hello`. The rest are engine events, whose answer is a verdict or null. A null is left unsent if the number is 0.
+`Hello`. The rest are engine events, whose answer is a verdict or null. A line with no number is answered as 0.
 """
 
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Iterator
@@ -44,7 +45,7 @@ class Session:
             cause = " ".join(part.strip() for part in traceback.format_exception_only(error))
             print(f"an event was skipped: {cause[:500]!a}", file=sys.stderr, flush=True)
         # The line break in front parts the answer from any stray output.
-        return b"\n%b\n" % msgspec.json.encode((number, answer)) if number else b""
+        return b"\n%b\n" % msgspec.json.encode((number, answer))
 
     def _handle(self, message: Hello | Event) -> object:
         if not isinstance(message, Hello):
@@ -55,8 +56,9 @@ class Session:
 
 
 def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the host's terminal is for the host to act on.
     session = Session()
-    # The host going away is the normal end. Ctrl+C in its terminal is for the host to act on.
+    # The host going away is the normal end.
     with suppress(OSError), open(os.dup(sys.stdout.fileno()), "wb") as output:  # noqa: PTH123
         for line in _lines(sys.stdin.buffer):
             output.write(session.answer(line))

@@ -1,0 +1,30 @@
+/** How a verdict appears in the host. marks.py reads these from users' logs, so they never change. */
+import { randomUUID } from 'node:crypto';
+
+/** @import { Context, Verdict } from './types.js' */
+
+/** @param {Verdict} verdict */
+export function denialInfo({ rule }) {
+  return { name: `bridle/${rule}`, code: 'BRIDLE_DENIED' };
+}
+
+/** @param {Verdict} verdict */
+export function notice({ action, rule, message }) {
+  const source = { kind: 'bridle', form: 'notice', summary: `dsh-bridle ${action}: ${rule}` };
+  return { id: randomUUID(), role: 'user', content: [{ type: 'text', text: message }], source };
+}
+
+/**
+ * Of the ways to end a turn, only an error shows the user a reason. It keeps its code only as an `LlmError`.
+ * @param {Context} ctx
+ * @param {Verdict} verdict
+ * @returns {Promise<Error>}
+ */
+export async function stopError(ctx, { message }) {
+  try {
+    const { LlmError } = await ctx.get('loader').import('@deepseek-ai/dsh-llm');
+    return new LlmError(message, 'BRIDLE_STOPPED');
+  } catch {
+    return new Error(message);
+  }
+}
