@@ -15,11 +15,11 @@ BASE_BUNDLES = ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-sdk-app"]
 
 
 class Home:
-    """A scratch DSH_HOME, and what a user does to its `sdk` profile."""
+    """A scratch DSH_HOME, and what a user does to one of its profiles."""
 
-    def __init__(self, path):
+    def __init__(self, path, profile="sdk"):
         self.path = path
-        self.profile = Profile(path, "sdk")
+        self.profile = Profile(path, profile)
         self.manifest, self.patch, self.home_patch = self.profile.manifest, self.profile.patch, self.profile.home_patch
         self.record = self.profile.folder / ".dsh-bridle-install.json"
         self.bundle = path / "profiles" / "node_modules" / "dsh-bridle"

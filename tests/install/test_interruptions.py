@@ -113,6 +113,18 @@ def test_a_killed_upgrade_leaves_one_whole_version(older_install, cut_off):
     assert [version for version, _ in itertools.groupby(versions)] == ["older", "spare", "new"]
 
 
+def test_the_host_boots_in_the_middle_of_an_upgrade(older_install, cut_off, start_host, dsh_bin):
+    home = next(
+        home
+        for home in cut_off(older_install, "install")
+        if (home.bundle / "governor" / "index.js").read_bytes() != OLDER["governor/index.js"].encode()
+    )
+    assert loaded_version(home) == "spare"
+    host = start_host(home=home.path, dsh_bin=dsh_bin, env={"DSH_BRIDLE_PYTHON": None})
+    states = "() => [...ctx.loader.entries()].filter((e) => /^bridle-/.test(e.options.id)).map((e) => e.fiber.state)"
+    assert host.js(states) == [2, 2]  # Active.
+
+
 def test_a_full_disk_at_any_write_is_named_and_harms_nothing(old_home, monkeypatch):
     original = old_home.files()
     room = 0

@@ -1,0 +1,73 @@
+"""Installed profiles, booted by both versions of the host."""
+
+import os
+import shutil
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from dsh_bridle.host.launch import BUNDLE
+from dsh_bridle.host.wire import Reply, call
+from dsh_bridle.marks import stop_of
+
+NO_OVERRIDE = {"DSH_BRIDLE_PYTHON": None}
+ACTIVE_ROWS = """() => [...ctx.loader.entries()]
+  .filter((entry) => /^bridle-/.test(entry.options.id) && entry.fiber?.state === 2).map((entry) => entry.options.id)"""
+
+
+def run_a_loop(host):
+    """Returns how often the tool ran, and the rule that ended the turn."""
+    host.mock_tool("look")
+    result = host.run(lambda request: call("look") if request.number < 20 else Reply(text="done"))
+    stop = stop_of([event for event in result.events if event["type"] == "turn/end"][-1]["data"]["reason"])
+    return host.runs_of("look"), stop and stop.rule
+
+
+def test_an_install_in_an_unused_home_stops_a_loop(unused_home, start_host, dsh_bin):
+    unused_home.run("install")
+    host = start_host(home=unused_home.path, dsh_bin=dsh_bin, env=NO_OVERRIDE)
+    assert host.js(ACTIVE_ROWS) == ["bridle-governor", "bridle-perf"]
+    assert run_a_loop(host) == (3, "repeat")
+    unused_home.run("doctor")
+
+
+def test_the_old_plugins_give_way_with_their_config_and_come_back(old_home, start_host, dsh_bin):
+    old_home.run("install")
+    host = start_host(home=old_home.path, dsh_bin=dsh_bin, env=NO_OVERRIDE)
+    assert host.js("() => globalThis.loaded") is None
+    assert run_a_loop(host) == (5, "repeat")
+    old_home.run("uninstall")
+    host = start_host(home=old_home.path, dsh_bin=dsh_bin)
+    assert host.js(ACTIVE_ROWS) == []
+    assert host.js("() => globalThis.loaded") == {
+        "dsh-tool-governor": {"repeatThreshold": 5, "denyTools": ["browser_*"]},
+        "dsh-perf-patch": None,
+    }
+
+
+@pytest.mark.parametrize("name", ["web", "headless", "sdk", "acp", "sdk-minimal"])
+def test_a_profile_that_install_makes_lists_the_bundles_that_the_host_s_own_does(home_at, tmp_path, name):
+    ours, hosts = home_at(tmp_path / "ours", name), home_at(tmp_path / "host's", name)
+    ours.run("install", name)
+    hosts.dsh("--profile", name, "--dump-config")
+    assert ours.profile.bundles() == [*hosts.profile.bundles(), "dsh-bridle"]
+
+
+@pytest.fixture
+def with_pnpm(monkeypatch, tmp_path):
+    path = os.pathsep.join([str(Path(__file__).parents[2] / "node_modules" / ".bin"), os.environ["PATH"]])
+    if not shutil.which("pnpm", path=path):
+        pytest.skip("needs pnpm")
+    monkeypatch.setenv("PATH", os.pathsep.join([sysconfig.get_path("scripts"), path]))
+    for key, value in {"store_dir": tmp_path / "store", "offline": "true", "update_notifier": "false"}.items():
+        monkeypatch.setenv(f"npm_config_{key}", str(value))
+
+
+def test_dsh_plugin_add_takes_the_bundle(unused_home, with_pnpm, start_host, dsh_bin, tmp_path):
+    unused_home.dsh(
+        "plugin", "--profile", "sdk", "add", f"file:{shutil.copytree(BUNDLE, tmp_path / 'b')}", command=dsh_bin
+    )
+    unused_home.run("doctor")
+    host = start_host(home=unused_home.path, dsh_bin=dsh_bin, env=NO_OVERRIDE)  # The engine comes from the PATH.
+    assert run_a_loop(host) == (3, "repeat")
