@@ -80,12 +80,12 @@ def test_host_0_1_5_on_the_path_gives_the_same_findings(home, old_dsh):
 def test_a_profile_with_dsh_bridle_and_its_live_profiler_is_measured_once(home):
     copy_bundle(home.path / "profiles" / "node_modules" / "dsh-bridle")
     home.bundles.append("dsh-bridle")
-    home.add({"id": "bridle-perf", "config": {"profile": True}}, {"id": "bridle-governor", "disabled": True})
+    home.add({"id": "bridle-perf", "config": {"profile": True}})
     home.plant("slow")
     report = home.report()
     assert blamed(report)[0] == ("slow", "slow", "agent/pre-step")
     assert row_of(report, "slow", "agent/pre-step")["calls"] == 7
-    assert row_of(report, "bridle-perf", "agent/disposed")["calls"] >= 1
+    assert row_of(report, "bridle-governor", "tools/pre-execute")["calls"] == 6
     assert report["notes"] == []
 
 

@@ -94,7 +94,7 @@ def driven_host(
         try:
             yield DrivenHost(folder, process)
             with suppress(subprocess.TimeoutExpired):
-                process.wait(_EXIT_SECONDS)
+                process.communicate(timeout=_EXIT_SECONDS)  # Closes stdin, which would keep the host alive.
         finally:
             _kill_tree(process)
 

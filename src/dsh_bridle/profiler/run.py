@@ -80,7 +80,7 @@ def measure(profile: Profile, timeout_seconds: float, show: Callable[[str], None
                 measurement.notes.append(f"The host could not be run without what never settled. {error}")
                 return measurement
             measurement.runs.append(run)
-            if not run.stuck or len(measurement.runs) == _MOST_RUNS:
+            if not run.stuck or "dispose" in run.stages or len(measurement.runs) == _MOST_RUNS:
                 return measurement
 
 

@@ -59,21 +59,26 @@ export function start(rowCtx) {
   });
   const waitingPlugins = () => [...meter.waiting].filter((call) => !call.site.host);
 
-  setInterval(() => {
-    checkTime();
-    const overdue = meter.overdue(TICK_MS, plan.settleMs);
-    const plugins = overdue.filter((call) => !call.site.host && (call.awaited || workload.done));
-    if (plugins.length > 0) abandon({ stuck: plugins });
+  /** @param {Call[]} overdue */
+  const stuckAmong = (overdue) => {
+    const [plugins, waiting] = [overdue.filter((call) => !call.site.host), waitingPlugins()];
+    // What holds nothing up is named at the end, all at once.
+    if (workload.done) return plugins.length === waiting.length ? plugins : [];
     // The host's own hook may only be waiting for a plugin's.
-    const hosts = overdue.filter((call) => call.site.host && call.awaited);
-    if (hosts.length > 0 && !workload.done && waitingPlugins().length === 0) abandon({ stuck: hosts });
+    return (waiting.length > 0 ? plugins : overdue).filter((call) => call.awaited);
+  };
+  const watchdog = setInterval(() => {
+    checkTime();
+    const stuck = stuckAmong(meter.overdue(TICK_MS, plan.settleMs));
+    if (stuck.length > 0) abandon({ stuck });
   }, TICK_MS);
 
   meter.attach(ctx);
   replaceProviders(ctx);
   confineConfigs(ctx);
   measureImports(ctx, meter);
-  finish(ctx, workload.run(() => waitingPlugins().length === 0).then(() => measurement({})));
+  const work = workload.run(() => waitingPlugins().length === 0).then(() => measurement({}));
+  finish(ctx, work.finally(() => clearInterval(watchdog)));
 }
 
 /**
