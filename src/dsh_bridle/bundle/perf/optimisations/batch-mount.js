@@ -28,14 +28,15 @@ export const batchMount = {
 
     const announce = holdChanges(run, tools, ({ layer }, change) => {
       const mount = current.getStore();
-      if (!mount?.agent || layer !== tools.layers.peek(mount.agent)) return false;
-      if (change === 'removed' && !mount.held) mount.heard = false; // The host's rollback after a listener threw.
-      else if (!mount.heard) mount.heard = true;
-      else {
-        run.counters.held++;
-        return (mount.held = mount.unread = true);
+      if (!mount?.agent) return false;
+      if (change === 'removed' && !mount.held) return (mount.heard = false); // The host's rollback after a listener threw.
+      if (layer !== tools.layers.peek(mount.agent)) return false;
+      if (!mount.heard) {
+        mount.heard = true;
+        return false;
       }
-      return false;
+      run.counters.held++;
+      return (mount.held = mount.unread = true);
     });
     // What a listener starts is not part of the setup that it heard from.
     run.wrap(tools.layers, 'onChange', function (original) {
