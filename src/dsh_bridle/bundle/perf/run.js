@@ -55,6 +55,7 @@ export class Run {
    * @returns {T} The host's answer.
    */
   verify(what, fast, real) {
+    if (!this.active) return real;
     this.count('verified');
     if (!isDeepStrictEqual(fast, real) || JSON.stringify(fast) !== JSON.stringify(real)) {
       this.count('mismatches');
