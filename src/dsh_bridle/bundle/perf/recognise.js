@@ -26,6 +26,11 @@ export function recogniseLayers(tools) {
   });
 }
 
+/** A schema must depend on its definition alone. @param {any} tools */
+export function recogniseSchemaOf(tools) {
+  recogniseMethod(tools, 'schemaOf', { uses: [], mentions: ['detachParameters ? snapshotJsonValue(parameters) : parameters'] });
+}
+
 /** The prompt service's `assemble` must reach its parts in the ways that our stand-ins for them expect. @param {any} prompt */
 export function recogniseAssemble(prompt) {
   recogniseMethod(prompt, 'assemble', {

@@ -1,6 +1,6 @@
 /** Most readers of `schemas()` want only names. Copy a tool's parameters when they are read, as they were at the call. */
 import { defineLazy } from '../lazy.js';
-import { recogniseMethod } from '../recognise.js';
+import { recogniseMethod, recogniseSchemaOf } from '../recognise.js';
 import { snapshotOf } from '../snapshot.js';
 import { overlay } from '../wrap.js';
 
@@ -11,10 +11,7 @@ export const lazySchemas = {
   counters: ['deferred', 'copied'],
   start(run, tools) {
     recogniseMethod(tools, 'schemas', { uses: ['view', 'schemaOf'] });
-    recogniseMethod(tools, 'schemaOf', {
-      uses: [],
-      mentions: ['detachParameters ? snapshotJsonValue(parameters) : parameters'],
-    });
+    recogniseSchemaOf(tools);
     const stockSchemaOf = Object.getPrototypeOf(tools).schemaOf;
 
     run.wrap(tools, 'schemaOf', function (original, definition, detach) {

@@ -1,5 +1,5 @@
 /** In PTC mode each assembly renders the `tools:sdk` section from every tool. Keep the text, keyed by its content. */
-import { recogniseAssemble, recogniseMethod } from '../recognise.js';
+import { recogniseAssemble, recogniseMethod, recogniseSchemaOf } from '../recognise.js';
 import { snapshotOf } from '../snapshot.js';
 import { overlay, untouched } from '../wrap.js';
 
@@ -21,6 +21,7 @@ export const sdkCache = {
   counters: ['hits', 'misses', 'kept'],
   start(run, tools, prompt) {
     recogniseAssemble(prompt);
+    recogniseSchemaOf(tools);
     recogniseMethod(tools, 'sdkSection', { mentions: ['render(this.sdkSchemas(context.scope)'] });
     recogniseMethod(tools, 'sdkSchemas', { uses: ['view', 'schemaOf'], mentions: ['definition.output.schema'] });
     const isStock = untouched(tools, 'sdkSchemas');

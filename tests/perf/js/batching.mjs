@@ -1,0 +1,140 @@
+// How many `tools/change` events there are, and that the last one comes in time.
+import { setImmediate as tick } from 'node:timers/promises';
+
+import { names, original, outcome, registerMany, tool } from './lab.mjs';
+
+const MANY = 40;
+const remoteTools = (prefix) => Array.from({ length: MANY }, (_, index) => `${prefix}${index}`);
+
+/** Notes how many tools `scope()` has at each event. */
+function listen(lab, scope = () => undefined) {
+  const sizes = [];
+  lab.ctx.on('tools/change', () => void sizes.push(names([...lab.ctx.tools.view(scope()).visible.values()]).length));
+  return sizes;
+}
+
+export async function mountResumeAndDispose(lab) {
+  let agent;
+  const setup = (agentCtx, mounting) => {
+    agent = mounting;
+    registerMany(agentCtx, MANY);
+  };
+  const sizes = listen(lab, () => agent);
+  lab.ctx.on('agent/created', () => void sizes.push('created'));
+  const handle = await lab.mount(setup);
+  const create = sizes.splice(0);
+  await lab.takeTurn(agent);
+  await handle.dispose();
+  const dispose = sizes.splice(0);
+  await lab.resume(agent.session.id, setup);
+  return { create, dispose, resume: sizes.splice(0) };
+}
+
+export async function unload(lab) {
+  const fiber = await lab.plugin((ctx) => registerMany(ctx, MANY));
+  const sizes = listen(lab);
+  await fiber.dispose();
+  return sizes.splice(0);
+}
+
+export async function unloadWithStuckDisposer(lab) {
+  const gate = Promise.withResolvers();
+  const fiber = await lab.plugin((ctx) => {
+    registerMany(ctx, MANY);
+    ctx.effect(function* () {
+      yield ctx.tools.register(tool('t_late'));
+      yield () => gate.promise;
+    });
+  });
+  const sizes = listen(lab);
+  const disposed = fiber.dispose();
+  await tick();
+  sizes.push('released');
+  gate.resolve();
+  await disposed;
+  return sizes.splice(0);
+}
+
+export async function connectRelistAndDisconnect(lab) {
+  const sizes = listen(lab);
+  const server = await lab.connect('big', remoteTools('old'));
+  const connect = sizes.splice(0).filter(Boolean); // The host adds its tools for MCP resources first.
+  await server.offer(remoteTools('new'));
+  while (!lab.ctx.tools.get('mcp__big__new0')) await tick();
+  const relist = sizes.splice(0);
+  await server.dispose();
+  return { connect, relist, disconnect: sizes.filter((size) => size < MANY) };
+}
+
+export async function restrictionAfterConnect(lab) {
+  const { agent } = await lab.mount();
+  lab.hideSecrets(() => [agent]);
+  // Runs in the first microtask after the client has got to the hidden tool.
+  const seen = Promise.withResolvers();
+  const { data } = original(lab.ctx.tools).layers.global.tools;
+  const look = () => seen.resolve(names(lab.ctx.tools.schemas(agent)));
+  data.set = (name, definition) => {
+    if (name.includes('secret')) queueMicrotask(look);
+    return Map.prototype.set.call(data, name, definition);
+  };
+  await lab.connect('big', ['first', 'secret', 'last']).finally(() => delete data.set);
+  return seen.promise;
+}
+
+export async function connectWithNameTaken(lab) {
+  lab.ctx.tools.register(tool('mcp__big__old20'));
+  const sizes = listen(lab);
+  const result = await outcome(() => lab.connect('big', remoteTools('old')));
+  return [result === 'done', names(lab.ctx.tools.schemas()), sizes.at(-1)];
+}
+
+export async function connectWithThrowingListener(lab) {
+  lab.ctx.on('tools/change', () => {
+    if (lab.ctx.tools.get('mcp__big__old0')) throw new Error('refused');
+  });
+  const result = await outcome(() => lab.connect('big', remoteTools('old')));
+  return [result === 'done', names(lab.ctx.tools.schemas())];
+}
+
+export async function listenerRefusingLaterTool(lab) {
+  let agent;
+  lab.ctx.on('tools/change', () => {
+    if (lab.ctx.tools.view(agent).visible.has('t_5')) throw new Error('refused');
+  });
+  const result = await outcome(() => lab.mount((agentCtx, mounting) => {
+    agent = mounting;
+    registerMany(agentCtx, MANY);
+  }));
+  return [result, lab.ctx.agents.list().length];
+}
+
+export async function cancelledMount(lab) {
+  const controller = new AbortController();
+  const { agent, mounted } = await lab.stall((agentCtx) => registerMany(agentCtx, MANY), { signal: controller.signal });
+  const sizes = listen(lab, () => agent);
+  controller.abort(new Error('cancelled'));
+  return [await outcome(() => mounted), sizes.at(-1)];
+}
+
+export async function acceleratorUnloadedInMidMount(lab, url) {
+  const accelerator = await lab.ctx.plugin(await lab.ctx.loader.import(url));
+  const { agent, finish } = await lab.stall((agentCtx) => registerMany(agentCtx, MANY));
+  const sizes = listen(lab, () => agent);
+  await accelerator.dispose();
+  agent.ctx.tools.register(tool('t_more'));
+  await finish();
+  return sizes.splice(0);
+}
+
+export async function agentsServiceComingLater(lab, url) {
+  const apart = lab.ctx.root.isolate('agents');
+  const accelerator = await apart.plugin(await lab.ctx.loader.import(url));
+  const mount = () => lab.eventsDuring(() => lab.mount((agentCtx) => void registerMany(agentCtx, MANY)));
+  const before = await mount();
+  const withdraw = apart.provide('agents', original(lab.ctx.agents));
+  await tick();
+  const after = await mount();
+  await accelerator.dispose();
+  await withdraw();
+  return [before, after];
+}

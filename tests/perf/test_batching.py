@@ -1,0 +1,60 @@
+"""The lists hold the number of tools that a listener saw at each `tools/change`."""
+
+import pytest
+
+from dsh_bridle.host.launch import BUNDLE
+
+ACCELERATOR = (BUNDLE / "perf" / "index.js").as_uri()
+
+
+@pytest.fixture(params=["stock", "fast"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_a_mount_is_announced_before_the_agent_is_and_its_disposal_once(fast):
+    mount = [1, 40, "created"]
+    assert fast.play("batching.mountResumeAndDispose") == {"create": mount, "dispose": [0], "resume": mount}
+
+
+def test_an_unloading_plugin_is_announced_once(stock, fast):
+    assert stock.play("batching.unload") == list(reversed(range(40)))
+    assert fast.play("batching.unload") == [0]
+
+
+def test_a_stuck_disposer_does_not_hold_back_the_event(fast):
+    assert fast.play("batching.unloadWithStuckDisposer") == [1, "released", 0]
+
+
+def test_an_mcp_servers_tools_are_announced_together(fast):
+    sizes = fast.play("batching.connectRelistAndDisconnect")
+    assert (set(sizes["connect"]), sizes["relist"], set(sizes["disconnect"])) == ({40}, [0, 40], {0})
+
+
+def test_a_restriction_is_in_force_before_anything_runs_after_a_connect(either):
+    assert either.play("batching.restrictionAfterConnect") == ["mcp__big__first", "mcp__big__last"]
+
+
+def test_a_connect_that_fails_halfway_is_rolled_back_and_announced(either):
+    assert either.play("batching.connectWithNameTaken") == [False, ["mcp__big__old20"], 1]
+
+
+def test_a_throwing_listener_rejects_a_connect(either):
+    assert either.play("batching.connectWithThrowingListener") == [False, []]
+
+
+def test_a_listener_that_refuses_a_later_tool_rejects_the_mount(either):
+    assert either.play("batching.listenerRefusingLaterTool") == ["refused", 0]
+
+
+def test_a_cancelled_mount_is_announced_though_its_setup_never_ends(either):
+    assert either.play("batching.cancelledMount") == ["cancelled", 0]
+
+
+def test_unloading_the_accelerator_in_mid_mount_loses_no_event(stock):
+    assert stock.play("batching.acceleratorUnloadedInMidMount", ACCELERATOR) == [40, 41]
+
+
+def test_batching_starts_when_the_agents_service_comes_up_later(stock):
+    before, after = stock.play("batching.agentsServiceComingLater", ACCELERATOR)
+    assert before - after == 38

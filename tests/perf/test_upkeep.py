@@ -1,0 +1,129 @@
+"""Switches, reloads, memory, and hosts that are not as expected."""
+
+import pytest
+
+from dsh_bridle.host.launch import BUNDLE
+from dsh_bridle.host.wire import Reply
+from kit.host import perf_row
+
+ACCELERATOR = (BUNDLE / "perf" / "index.js").as_uri()
+
+
+def walk(lab):
+    return lab.play("differential.walk", 7, 22)
+
+
+def standing_down(lab):
+    return {name for name, state in lab.states().items() if state != "on"}
+
+
+@pytest.fixture(scope="module")
+def expected(stock):
+    return walk(stock)
+
+
+def test_fifty_reloads_pile_nothing_up_and_unloading_restores_everything(stock):
+    once, often = (stock.play("upkeep.reload", ACCELERATOR, times) for times in (0, 50))
+    assert {"tools.view", "layers.effect", "prompt.assemble", "agents.create", "client.listTools"} < {*once["loaded"]}
+    assert often["depth"] == once["depth"] > 0
+    assert often["grown"] == often["left"] == []
+    assert stock.status() == {}
+
+
+def test_no_disposed_agent_is_kept_alive(fast):
+    assert fast.play("upkeep.survivors") == 0
+
+
+def test_the_sdk_cache_is_bounded(stock):
+    with stock.accelerated():
+        stock.play("upkeep.manySdkTexts", 40)
+        assert stock.status()["sdkCache"]["counters"] == {"hits": 0, "misses": 40, "kept": 32}
+
+
+def test_the_kill_switch_leaves_the_host_untouched_and_the_profiler_on(open_lab):
+    with open_lab([perf_row(profile=True)], env={"DSH_PERF_PATCH": "0"}) as lab:
+        assert {(entry["state"], entry["reason"]) for entry in lab.status().values()} == {("off", "DSH_PERF_PATCH=0")}
+        assert lab.play("upkeep.reload", ACCELERATOR, 0)["loaded"] == []
+        assert len(lab.play("batching.unload")) == 40
+        lab.js("() => { ctx.on('slow', () => { for (const end = Date.now() + 150; Date.now() < end; ); }); }")
+        lab.js("() => ctx.emit('slow')")
+        lab.hears("blocked the event loop")
+
+
+def test_one_optimisation_can_be_switched_off(stock):
+    with stock.accelerated({"batchUnload": False}):
+        assert standing_down(stock) == {"batchUnload"}
+        assert len(stock.play("batching.unload")) == 40
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"viewcache": False}, "unknown config key 'viewcache'. The keys are batchMount,"),
+        ({"viewCache": "no"}, "viewCache must be true or false, not 'no'"),
+        (["viewCache"], "config must be a mapping"),
+    ],
+)
+def test_a_mistake_in_the_config_is_named_and_the_default_holds(stock, config, message):
+    with stock.accelerated(config):
+        assert standing_down(stock) == set()
+    stock.hears(message)
+
+
+@pytest.mark.parametrize(
+    ("methods", "affected"),
+    [
+        (["layers.effect"], {"batchMount", "batchUnload", "batchMcp", "viewCache"}),
+        (["prompt.assemble"], {"fastAssembly", "sdkCache", "shortProbe"}),
+        (["tools.view", "tools.schemaOf"], {"viewCache", "lazySchemas", "sdkCache"}),
+        (["tools.sdkSchemas", "tools.wireSchemas"], {"sdkCache", "shortProbe"}),
+    ],
+)
+def test_on_an_unknown_host_the_affected_optimisations_stand_down_and_say_so(stock, expected, methods, affected):
+    stock.play("upkeep.rewriteHost", methods)
+    try:
+        with stock.accelerated():
+            assert standing_down(stock) == affected
+            assert walk(stock) == expected
+    finally:
+        stock.play("upkeep.restoreHost")
+    for name in affected:
+        stock.hears(f"bridle-perf: {name} stood down (the host's ")
+
+
+def test_it_works_with_no_python(open_lab, tmp_path):
+    with open_lab([perf_row()], env={"DSH_BRIDLE_PYTHON": None, "PATH": str(tmp_path)}) as lab:
+        assert lab.run(lambda _request: Reply(text="hello")).final_response == "hello"
+        assert lab.play("batching.unload") == [0]
+        assert standing_down(lab) == set()
+
+
+@pytest.mark.parametrize("ours_first", [True, False])
+def test_it_lives_with_the_old_plugin_and_either_can_go_first(open_lab, expected, old_patch_row, ours_first):
+    load = "async (url) => void await (state.old = ctx.plugin(await ctx.loader.import(url), { restores: true }))"
+    old_url = old_patch_row["insert"][0]["name"]
+    with open_lab() as lab:
+        if not ours_first:
+            lab.js(load, old_url)
+        with lab.accelerated():
+            if ours_first:
+                lab.js(load, old_url)
+            assert lab.run(lambda _request: Reply(text="hello")).final_response == "hello"
+            assert lab.play("batching.unload") == [0]
+            assert lab.play("batching.mountResumeAndDispose")["resume"][-1] == 40
+            assert lab.play("batching.restrictionAfterConnect") == ["mcp__big__first", "mcp__big__last"]
+        lab.js("() => state.old.dispose()")
+        assert walk(lab) == expected
+
+
+def test_on_host_0_1_5_each_optimisation_works_or_stands_down_with_a_message(open_lab, old_dsh):
+    ptc = {"insert": [{"id": "code-runtime", "name": "@deepseek-ai/dsh-code-runtime-worker-thread"}]}
+    with open_lab([ptc], dsh_bin=old_dsh) as lab:
+        on_stock = walk(lab)
+    with open_lab([ptc, perf_row()], dsh_bin=old_dsh) as lab:
+        assert walk(lab) == on_stock
+        assert lab.run(lambda _request: Reply(text="hello")).final_response == "hello"
+        assert standing_down(lab) == {"batchMcp"}
+        lab.hears("batchMcp stood down (the host's MCP client")
+        idle = {name for name, entry in lab.status().items() if not any(entry["counters"].values())}
+        assert idle == {"batchMcp"}
