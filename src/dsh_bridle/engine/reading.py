@@ -107,4 +107,7 @@ def _without_echo(attempt: Attempt, text: str) -> tuple[str, bool]:
 def _distinct_parts(text: str) -> frozenset[str]:
     """Saying a thing twice, or in another order, adds nothing."""
     lines = frozenset(text.split("\n"))
-    return lines if len(lines) > 1 else frozenset([text[: (text + text).find(text, 1)]])
+    if len(lines) > 1:
+        return lines
+    (line,) = lines
+    return frozenset([line[: (line + line).find(line, 1)]])

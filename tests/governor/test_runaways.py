@@ -1,0 +1,173 @@
+"""Loops from bug reports, played in the real host by a model that ignores what it is told."""
+
+import random
+
+import pytest
+
+from dsh_bridle import why_stopped
+from dsh_bridle.host.wire import Reply, ToolCall, call
+from kit.host import wait_for
+from kit.scripts import FINAL, WORDS, bash, data_of, denials, each_step, looping, notices, outputs, play
+
+
+def assert_stopped(host, script, within, rule):
+    result = host.run(script)
+    assert 3 <= len(host.model.requests) <= within
+    assert result.final_response != FINAL
+    assert why_stopped(result).rule == rule
+    return result
+
+
+@pytest.mark.parametrize(
+    ("reply_at", "within", "rule"),
+    [
+        pytest.param(lambda _: bash("echo clean"), 10, "repeat", id="exact repeat"),
+        pytest.param(lambda step: bash("echo idle", f"Idle {step}"), 10, "repeat", id="changing label"),
+        pytest.param(lambda _: bash("echo failed at $(date -Ins)"), 14, "repeat", id="timestamped output"),
+        pytest.param(lambda step: call("no_such_tool", query=WORDS[step]), 10, "failure", id="unknown tool"),
+        pytest.param(lambda step: bash(f"exit 134 # {WORDS[step]}", WORDS[step]), 16, "repeat", id="broken shell"),
+        pytest.param(lambda step: bash(f"{WORDS[step]} 2>&-"), 16, "failure", id="one exit code from any command"),
+        pytest.param(lambda step: call("bash", script=WORDS[step]), 10, "failure", id="invalid arguments"),
+    ],
+)
+def test_a_loop_of_one_tool(host, reply_at, within, rule):
+    assert_stopped(host, each_step(reply_at), within, rule)
+
+
+def test_an_eight_call_cycle(host):
+    host.mock_tool("lookup", "({key}) => `The entry for ${key}.`")
+    assert_stopped(host, each_step(lambda step: call("lookup", key=WORDS[step % 8])), 44, "stall")
+
+
+def test_copies_in_one_step(host):
+    copy = ToolCall("bash", {"command": "echo row >> rows.txt", "description": "Add a row"})
+    host.run(play(Reply(calls=[copy] * 40)))
+    assert (host.cwd / "rows.txt").read_text(encoding="utf-8").split() == ["row"] * 3
+
+
+def test_copies_that_overlap(host):
+    host.mock_tool("slow", "() => new Promise((done) => setTimeout(done, 50, 'late'))", concurrent=True)
+    host.run(play(Reply(calls=[ToolCall("slow")] * 40)))
+    assert host.runs_of("slow") == 3
+
+
+def test_looping_reasoning(host):
+    chance = random.Random(1)
+    text = "".join(f"Let me check {chance.choice(WORDS[:11])}.\n" for _ in range(6000))
+    result = host.run(play(Reply(reasoning=[text[at : at + 12] for at in range(0, len(text), 12)], text=FINAL)))
+    (message,) = data_of(result, "assistant/message")
+    assert 0 < sum(len(block["text"]) for block in message["message"]["content"]) < 8000
+    assert why_stopped(result).rule == "stream"
+
+
+def test_a_token_budget(governed):
+    host = governed(maxTokensPerTurn=10_000)
+    result = assert_stopped(host, each_step(lambda step: call("look", at=WORDS[step]), 26), 11, "maxTokensPerTurn")
+    assert len(host.model.requests) >= 8
+    assert notices(result) == [("warn", "maxTokensPerTurn"), ("wrap_up", "maxTokensPerTurn")]
+
+
+def test_compaction_thrash(governed):
+    host = governed()
+    for word in WORDS[:5]:
+        (host.cwd / f"{word}.txt").write_text(f"All about {word}.\n" * 200, encoding="utf-8")
+    host.js("""() => void ctx.on('agent/pre-step', async ({agent, step, signal}, next) => {
+      if (step % 5 === 1 && step > 1) await ctx.get('compaction').compactIfNeeded(agent, 'context-overflow', signal);
+      return next();
+    })""")
+    steps = iter(range(60))
+
+    def script(request):
+        if "compaction engine" in str(request.body["messages"][-1]):
+            return Reply(text="Five files were read.")
+        step = next(steps, None)
+        return Reply(text=FINAL) if step is None else call("read", file_path=f"{WORDS[step % 5]}.txt")
+
+    result = host.run(script)
+    assert sum("error" not in data for data in data_of(result, "compaction/end")) >= 3
+    assert len(data_of(result, "step/start")) <= 30
+    assert not any(failed for _, failed in outputs(result)[:10])
+    assert why_stopped(result)
+
+
+def test_edit_and_revert(host):
+    (host.cwd / "colour.txt").write_text("red\n", encoding="utf-8")
+    swaps = [
+        call("edit", file_path="colour.txt", old_string=old, new_string=new)
+        for old, new in [("red", "blue"), ("blue", "red")]
+    ]
+    result = host.run(play(call("read", file_path="colour.txt"), *swaps * 30))
+    assert len(host.model.requests) <= 16
+    assert why_stopped(result)
+    assert not any(failed for _, failed in outputs(result)[:4])
+
+
+def test_a_tight_poll(host):
+    host.mock_tool("job_state", "() => 'running'")
+    assert_stopped(host, looping("job_state", job="j1"), 14, "repeat")
+    assert "wait between checks" in host.model.requests[3].transcript
+
+
+def test_subagent_recursion(governed):
+    host = governed({"id": "subagent", "config": {"maxDepth": 10}})
+    host.js(
+        "() => { state.agents = new Set(); ctx.on('agent/created', ({agent}) => void state.agents.add(agent.id)); }"
+    )
+    task = "Audit the whole repository."
+
+    def script(request):
+        if '"tool_use"' in request.transcript:
+            return Reply(text=FINAL)
+        return Reply(calls=[ToolCall("subagent", {"description": word, "prompt": task}) for word in WORDS[:3]])
+
+    assert host.run(script, task).finish_reason == "completed"
+    wait_for(lambda: host.js("() => ctx.agents.list().length") == 1)
+    assert host.js("() => state.agents.size") == 1 + 3
+
+
+def test_a_loop_across_turns(governed):
+    host = governed()
+    (host.cwd / "state.txt").write_text("unchanged\n", encoding="utf-8")
+    host.js("""() => {
+      state.ends = [];
+      ctx.on('session/event', (session, event) => {
+        if (event.type !== 'turn/end' || state.ends.push(event.data.reason.kind) > 30) return;
+        const message = {id: crypto.randomUUID(), role: 'user', content: [{type: 'text', text: 'Go on.'}], source: {kind: 'nudge'}};
+        setImmediate(() => ctx.agents.get(session.id).followup(message));
+      });
+    }""")
+    host.run(lambda request: bash("cat state.txt") if request.number % 3 < 2 else Reply(text="Checked."))
+    wait_for(lambda: host.js("() => state.ends.length") == 31)
+    assert len(host.model.requests) <= 8 * 3
+    assert set(host.js("() => state.ends")[7:]) == {"error"}
+
+
+def test_todo_churn(host):
+    def reply_at(step):
+        items = [f"{verb} the {noun}" for verb, noun in zip((WORDS[step], "Test", "Ship"), "abc", strict=True)]
+        rotated = items[step % 3 :] + items[: step % 3]
+        return call("todo_write", todos=[{"content": item, "status": "pending"} for item in rotated])
+
+    result = assert_stopped(host, each_step(reply_at), 16, "stall")
+    assert not outputs(result)[0][1]
+
+
+def test_ignored_denials(governed):
+    host = governed(denyTools=["lo?k*"])
+    result = assert_stopped(host, looping("look"), 10, "denyTools")
+    assert (host.runs_of("look"), set(denials(result))) == (0, {"denyTools"})
+
+
+def test_a_growing_command(host):
+    (host.cwd / "a.txt").write_text("alpha\n", encoding="utf-8")
+    assert_stopped(host, each_step(lambda step: bash("; ".join(["cat a.txt"] * (step + 1)))), 20, "stall")
+
+
+def test_a_stop_is_never_silent_and_the_next_message_works(host):
+    result = host.run(each_step(lambda _: bash("echo clean")), session_id="silent")
+    error = data_of(result, "turn/end")[-1]["reason"]["error"]
+    assert error["code"] == "BRIDLE_STOPPED"
+    for part in ("dsh-bridle stopped this turn", "`bash` repeated the same result", "Send a message to continue"):
+        assert part in error["message"]
+    again = host.run(play(bash("echo clean")), session_id="silent")
+    assert (again.final_response, denials(again)) == (FINAL, [])
