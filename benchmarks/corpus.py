@@ -58,9 +58,10 @@ class Score:
 def truths_in(folder: Path) -> dict[str, Truth]:
     truths = {}
     for path in sorted(folder.glob("*.jsonl.gz")):
+        source = path.name.removesuffix(".jsonl.gz")
         with gzip.open(path, "rt", encoding="utf-8") as lines:
             for run in map(json.loads, lines):
-                truths[run["id"]] = Truth(path.name.removesuffix(".jsonl.gz"), run["outcome"], tail_start(run["events"]))
+                truths[run["id"]] = Truth(source, run["outcome"], tail_start(run["events"]))
     return truths
 
 

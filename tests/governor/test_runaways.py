@@ -132,7 +132,8 @@ def test_a_loop_across_turns(governed):
       state.ends = [];
       ctx.on('session/event', (session, event) => {
         if (event.type !== 'turn/end' || state.ends.push(event.data.reason.kind) > 30) return;
-        const message = {id: crypto.randomUUID(), role: 'user', content: [{type: 'text', text: 'Go on.'}], source: {kind: 'nudge'}};
+        const content = [{type: 'text', text: 'Go on.'}];
+        const message = {id: crypto.randomUUID(), role: 'user', content, source: {kind: 'nudge'}};
         setImmediate(() => ctx.agents.get(session.id).followup(message));
       });
     }""")

@@ -4,11 +4,7 @@ from dsh_bridle.host.wire import Reply, call
 from dsh_bridle.marks import denial_rule, notice_of
 
 FINAL = "The final answer."
-WORDS = [
-    first + last
-    for first in ("ba", "ko", "mi", "ru", "ze", "lu", "pi", "wo")
-    for last in "nt rk sh mp ll x th ng".split()
-]  # noqa: SIM905
+WORDS = [start + end for start in ("ba", "ko", "mi", "ru", "ze", "lu", "pi", "wo") for end in "gklmnprx"]
 
 
 def play(*replies):

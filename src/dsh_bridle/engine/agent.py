@@ -143,7 +143,7 @@ class Agent:
         return finding
 
     def _decide(self, finding: Finding | None) -> Verdict | None:
-        return finding and self._escalation.decide(finding)
+        return self._escalation.decide(finding) if finding else None
 
 
 def _listed(attempt: Attempt) -> Finding | None:

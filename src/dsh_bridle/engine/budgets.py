@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from .config import Config
 from .findings import Finding
 from .recent import Recent
+from .verdicts import Action
 
 _WARN_AT = 0.75
 _STEPS_OF_NOTICE = 3
@@ -29,7 +30,7 @@ class Budget:
     def check_step(self, tree: TreeSpend) -> Finding | None:
         steps, tokens = self._config.max_steps_per_turn, self._config.max_tokens_per_turn
         if steps and self.steps + 1 >= steps:
-            action = "stop" if self.steps >= steps else "wrap_up"
+            action: Action = "stop" if self.steps >= steps else "wrap_up"
             return Finding(action, "maxStepsPerTurn", f"The turn has reached its limit of {steps:,} steps.")
         if tokens and tree.tokens + self.latest_tokens >= tokens:
             action = "stop" if tree.tokens >= tokens else "wrap_up"

@@ -36,10 +36,10 @@ class Escalation:
         return Finding("wrap_up", denial.rule, f"{denial.reason} Calls were denied in {DENIED_STEPS} steps.")
 
     def hold_step(self) -> Verdict | None:
-        return self.halt and verdict_of(replace(self.halt, action="stop"), held=True)
+        return verdict_of(replace(self.halt, action="stop"), held=True) if self.halt else None
 
     def hold_call(self) -> Verdict | None:
-        return self.halt and verdict_of(replace(self.halt, action="deny"), self._deny_message, held=True)
+        return verdict_of(replace(self.halt, action="deny"), self._deny_message, held=True) if self.halt else None
 
     def decide(self, finding: Finding, *, in_program: bool = False) -> Verdict:
         if finding.action == "deny":

@@ -16,6 +16,8 @@ _ADVICE = "If the work is done or blocked, say so and close the goal. Otherwise 
 
 class Turns(Detector):
     name = "turns"
+    _weight: float
+    _made_calls: bool
 
     def start(self) -> None:
         self._gauge = Gauge()
