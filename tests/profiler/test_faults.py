@@ -89,26 +89,25 @@ def test_a_profile_with_dsh_bridle_and_its_live_profiler_is_measured_once(home):
     assert report["notes"] == []
 
 
-@pytest.mark.parametrize(
-    ("event", "source"),
-    [
-        ("(import)", "await new Promise(() => {}); export function apply() {}"),
-        ("(apply)", "export const apply = () => new Promise(() => {});"),
-        ("tools/result", "export const apply = (ctx) => { ctx.on('tools/result', () => new Promise(() => {})); };"),
-        ("agent/pre-step", "export const apply = (ctx) => { ctx.on('agent/pre-step', () => { for (;;); }); };"),
-        (
-            "llm/stream",
-            """export const apply = (ctx) => { ctx.on('llm/stream', async function* (_request, next) {
-                 for await (const chunk of next()) { yield chunk; await new Promise(() => {}); } }); };""",
-        ),
-    ],
-    ids=["import", "apply", "not awaited", "endless loop", "stream"],
-)
-def test_every_way_of_never_settling_is_named(home, event, source):
+NEVER_SETTLING = {
+    "(import)": "await new Promise(() => {}); export function apply() {}",
+    "(apply)": "export const apply = () => new Promise(() => {});",
+    "agent/pre-step": "export const apply = (ctx) => { ctx.on('agent/pre-step', () => { for (;;); }); };",
+    "llm/stream": """export const apply = (ctx) => { ctx.on('llm/stream', async function* (_request, next) {
+      for await (const chunk of next()) { yield chunk; await new Promise(() => {}); } }); };""",
+    # Nobody awaits these two.
+    "tools/result": "export const apply = (ctx) => { ctx.on('tools/result', () => new Promise(() => {})); };",
+    "agent/disposed": "export const apply = (ctx) => { ctx.on('agent/disposed', () => new Promise(() => {})); };",
+}
+
+
+def test_every_way_of_never_settling_is_named_even_all_at_once(home):
     home.plant("innocent")
-    home.plant("culprit", source)
+    for number, source in enumerate(NEVER_SETTLING.values()):
+        home.plant(f"culprit{number}", source)
     report = home.report(*QUICK)
-    assert [it for it in blamed(report) if it[0] == "unsettled"] == [("unsettled", "culprit", event)]
+    expected = [("unsettled", f"culprit{number}", event) for number, event in enumerate(NEVER_SETTLING)]
+    assert sorted(it for it in blamed(report) if it[0] == "unsettled") == expected
     assert "dispose" in report["stagesMs"]
 
 
@@ -123,13 +122,18 @@ def test_work_is_charged_to_its_plugin_wherever_it_runs(home):
                agent.ctx.inject(['tools'], (inner) => { inner.on('agent/status', () => spin(20)); }); }); }""",
     )
     home.plant("broken", "export function apply() { throw new Error('no'); }")
+    home.bundles.append("absent")
+    home.save()
     report = home.report()
     assert row_of(report, "heavy", "(import)")["blockingMs"] >= 300
     assert row_of(report, "heavy", "(apply)")["blockingMs"] >= 100
     assert row_of(report, "scoped", "tools/result")["blockingMs"] >= 6 * 20
     assert row_of(report, "scoped", "agent/status")["worstMs"] >= 20
     assert ("slow-loading", "heavy") in [(it["fault"], it["plugin"]) for it in report["findings"]]
-    assert report["notes"] == ["These plugins did not start, so their listeners were not measured: broken."]
+    skipped, inactive = report["notes"]
+    assert '"absent"' in skipped
+    assert str(home.folder) in skipped
+    assert inactive == "These plugins did not start, so their listeners were not measured: broken."
 
 
 def test_in_ptc_mode_the_calls_still_reach_the_listeners(home):
@@ -145,3 +149,4 @@ def test_other_apps_profiles_run_to_the_end(make_home, name):
     report = home.report()
     assert ("chatty", "chatty", "agent/created") in blamed(report)
     assert (report["profile"], report["notes"]) == (name, [])
+    assert "dispose" in report["stagesMs"]

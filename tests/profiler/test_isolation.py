@@ -142,3 +142,12 @@ def test_a_profile_that_cannot_run_gets_an_error_with_the_cause(home, spoil, cau
     assert (done.returncode, done.stdout) == (1, "")
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_plugin_that_crashes_the_host_is_an_error_that_names_its_file(home):
+    source = "export function apply(ctx) { ctx.on('tools/result', () => void setTimeout(() => undefined.boom)); }"
+    home.plant("crasher", source)
+    done = home.run("--json")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "reading 'boom'" in done.stderr
+    assert (home.folder / "crasher.mjs").as_uri() in done.stderr

@@ -62,11 +62,8 @@ def run_trial(*, bridled: bool, show: Callable[[str], None]) -> Trial:
         env["DSH_AGENTS_HOME"] = str(scratch / "agents")  # The user's skills would change the token counts.
         env["DSH_BRIDLE_PYTHON"] = os.environ.get("DSH_BRIDLE_PYTHON") or sys.executable
         with driven_host(scratch / "run", "sdk", rows, env, plan) as host:
-            for message in host.messages(_DEADLINE_SECONDS):
-                if "stage" in message:
-                    show(message["stage"])
+            result = host.result(_DEADLINE_SECONDS, show)
             complaints = [line for line in host.stderr if line.startswith("[dsh-bridle]")]
-    result = message["result"]
     return Trial(_task(result["loop"]), _task(result["healthy"]), _mount(result["mounts"]), complaints)
 
 

@@ -18,7 +18,11 @@ export function send(message) {
  * @param {Promise<unknown>} work
  */
 export async function finish(ctx, work) {
-  send(await work.then((result) => ({ result }), (error) => ({ error: String(error?.message ?? error) })));
+  let shuttingDown = false;
+  ctx.root.effect(() => () => void (shuttingDown = true));
+  const outcome = await work.then((result) => ({ result }), (error) => ({ error: String(error?.message ?? error) }));
+  if (shuttingDown) return; // A crash cut the work short. The host's exit and its stderr tell the cause.
+  send(outcome);
   ctx.get('appExit')?.(0);
 }
 

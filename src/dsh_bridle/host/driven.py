@@ -6,9 +6,10 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,6 +20,7 @@ from .launch import OFFLINE_ROWS, Row, host_command, write_patch
 _POLL_SECONDS = 0.02
 _EXIT_SECONDS = 2
 _LAST_LINES = 15
+_LINE_LENGTH = 400
 
 
 @contextmanager
@@ -39,8 +41,8 @@ class DrivenHost:
     def stderr(self) -> list[str]:
         return (self.folder / "stderr").read_text(encoding="utf-8", errors="replace").splitlines()
 
-    def messages(self, seconds: float) -> Iterator[dict[str, Any]]:
-        """What the plugin sends, up to its `result`."""
+    def result(self, seconds: float, show: Callable[[str], None]) -> Any:
+        """Wait for the plugin's result, and show each stage that it announces meanwhile."""
         deadline = time.monotonic() + seconds
         line = b""
         with (self.folder / "messages").open("rb") as file:
@@ -51,9 +53,9 @@ class DrivenHost:
                     message, line = json.loads(line), b""
                     if "error" in message:
                         raise self._failure(message["error"])
-                    yield message
                     if "result" in message:
-                        return
+                        return message["result"]
+                    show(message["stage"])
                 elif exited:
                     raise self._failure(f"The host exited early, with status {self.process.returncode}.")
                 elif time.monotonic() > deadline:
@@ -62,8 +64,14 @@ class DrivenHost:
                     time.sleep(_POLL_SECONDS)
 
     def _failure(self, cause: str) -> BridleError:
-        lines = [line[:300] for line in self.stderr if line.strip() and not line.lstrip().startswith("at ")]
+        # Of a stack trace, the first frame is enough to name the plugin.
+        pairs = pairwise(["", *filter(str.strip, self.stderr)])
+        lines = [line[:_LINE_LENGTH] for above, line in pairs if not (_is_frame(above) and _is_frame(line))]
         return BridleError("\n".join([cause, *lines[-_LAST_LINES:]]))
+
+
+def _is_frame(line: str) -> bool:
+    return line.lstrip().startswith("at ")
 
 
 @contextmanager

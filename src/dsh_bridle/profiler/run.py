@@ -104,14 +104,24 @@ def _run_once(profile: Profile, measurement: Measurement, model_url: str, show: 
             "runMs": run_seconds * 1000,
         }
         with driven_host(scratch / "run", copy.name, _ROWS, env, plan) as host:
-            for message in host.messages(run_seconds + measurement.timeout_seconds + _GRACE_SECONDS):
-                if "stage" in message:
-                    show(message["stage"] + without)
+            deadline = run_seconds + measurement.timeout_seconds + _GRACE_SECONDS
+            try:
+                result = host.result(deadline, lambda stage: show(stage + without))
+            except BridleError as error:
+                raise BridleError(_with_original_paths(str(error), copy, profile)) from error
+            warnings = (line for line in host.stderr if line.startswith(("dsh: skipping", "dsh: disabling")))
             measurement.notes = [
                 *(f"{path} is too large to copy, so plugins ran without it." for path in too_large),
-                *(line for line in host.stderr if line.startswith(("dsh: skipping", "dsh: disabling"))),
+                *(_with_original_paths(line, copy, profile) for line in warnings),
             ]
-    return msgspec.convert(message["result"], Run)
+    return msgspec.convert(result, Run)
+
+
+def _with_original_paths(text: str, copy: Profile, original: Profile) -> str:
+    """The host speaks of the copy, which is gone by the time that the user reads this."""
+    for scratch, real in ((copy.folder, original.folder), (copy.home, original.home)):
+        text = text.replace(scratch.as_uri(), real.as_uri()).replace(str(scratch), str(real))
+    return text
 
 
 def _create(copy: Profile, original: Profile, env: dict[str, str]) -> None:

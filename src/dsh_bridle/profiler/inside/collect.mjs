@@ -72,13 +72,13 @@ export function start(rowCtx) {
     const stuck = stuckAmong(meter.overdue(TICK_MS, plan.settleMs));
     if (stuck.length > 0) abandon({ stuck });
   }, TICK_MS);
+  ctx.effect(() => () => clearInterval(watchdog));
 
   meter.attach(ctx);
   replaceProviders(ctx);
   confineConfigs(ctx);
   measureImports(ctx, meter);
-  const work = workload.run(() => waitingPlugins().length === 0).then(() => measurement({}));
-  finish(ctx, work.finally(() => clearInterval(watchdog)));
+  finish(ctx, workload.run(() => waitingPlugins().length === 0).then(() => measurement({})));
 }
 
 /**

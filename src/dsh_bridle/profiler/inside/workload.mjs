@@ -61,7 +61,7 @@ export class Workload {
     scripts.set(agent.session.id, (offered) => (made < CALLS ? callAt(made++, offered) : undefined));
     const events = await playTurn(this.#ctx, agent, 'Look up the records.');
     const reason = events.findLast((event) => event.type === 'turn/end')?.data.reason;
-    if (reason?.kind !== 'completed') this.failure = reason?.error?.message ?? `the turn ended as "${reason?.kind}"`;
+    if (reason?.kind !== 'completed') this.failure = reason?.error?.message ?? `it ended as "${reason?.kind}"`;
   }
 
   /**
