@@ -8,6 +8,7 @@ import pytest
 
 PLUGINS = Path(__file__).with_name("plugins")
 APPS = {"sdk": "sdk-app", "web": "web-app", "desktop": "web-app", "headless": "headless", "acp": "acp-app"}
+WITHOUT_SDK = "import sys; sys.modules['deepseek_harness_runtime'] = None; from dsh_bridle.cli import cli; cli()"
 
 
 class Home:
@@ -19,6 +20,7 @@ class Home:
         self.folder.mkdir(parents=True)
         self.bundles = ["@deepseek-ai/dsh-base", f"@deepseek-ai/dsh-{APPS[name]}"]
         self.patch = []
+        self.python, self.env = ("-m", "dsh_bridle"), {}
         self.save()
 
     def save(self):
@@ -36,9 +38,14 @@ class Home:
         (self.folder / f"{name}.mjs").write_text(source, encoding="utf-8")
         self.add({"insert": [{"id": name, "name": f"./{name}.mjs", "config": config}]})
 
-    def run(self, *options, python=("-m", "dsh_bridle"), **env):
-        command = [sys.executable, *python, "profile", "--profile", self.name, *options]
-        env = {**os.environ, "DSH_HOME": str(self.path), "PYTHONUTF8": "1", **env}
+    def use_host(self, dsh):
+        """As for a user who has `dsh` on the PATH, and no SDK beside dsh-bridle."""
+        self.python = ("-c", WITHOUT_SDK)
+        self.env = {"PATH": f"{Path(dsh).parent}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(self, *options, **env):
+        command = [sys.executable, *self.python, "profile", "--profile", self.name, *options]
+        env = {**os.environ, "DSH_HOME": str(self.path), "PYTHONUTF8": "1", **self.env, **env}
         return subprocess.run(command, env=env, capture_output=True, encoding="utf-8", check=False)
 
     def report(self, *options, **env):
@@ -55,3 +62,9 @@ def make_home(tmp_path_factory):
 @pytest.fixture
 def home(make_home):
     return make_home()
+
+
+@pytest.fixture(params=["current", "0.1.5"])
+def any_dsh(request):
+    """The `dsh` command of each supported host; None is the one beside dsh-bridle."""
+    return request.getfixturevalue("old_dsh") if request.param == "0.1.5" else None

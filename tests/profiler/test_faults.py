@@ -1,8 +1,5 @@
 """`dsh-bridle profile` names planted plugins, in the real host."""
 
-import os
-from pathlib import Path
-
 import pytest
 
 from dsh_bridle.install.bundle import copy_bundle
@@ -72,9 +69,8 @@ def test_events_are_counted_for_who_fires_them_and_who_hears_them(report):
 
 def test_host_0_1_5_on_the_path_gives_the_same_findings(home, old_dsh):
     plant_all(home)
-    without_sdk = "import sys; sys.modules['deepseek_harness_runtime'] = None; from dsh_bridle.cli import cli; cli()"
-    path = f"{Path(old_dsh).parent}{os.pathsep}{os.environ['PATH']}"
-    assert blamed(home.report(*QUICK, python=("-c", without_sdk), PATH=path)) == ALL_FAULTS
+    home.use_host(old_dsh)
+    assert blamed(home.report(*QUICK)) == ALL_FAULTS
 
 
 def test_a_profile_with_dsh_bridle_and_its_live_profiler_is_measured_once(home):
@@ -142,7 +138,7 @@ def test_in_ptc_mode_the_calls_still_reach_the_listeners(home):
     assert row_of(home.report(), "innocent", "tools/pre-execute")["calls"] == 2 * 6  # run_code, and the call in it
 
 
-@pytest.mark.parametrize("name", ["headless", "acp", "desktop"])
+@pytest.mark.parametrize("name", ["headless", "acp"])
 def test_other_apps_profiles_run_to_the_end(make_home, name):
     home = make_home(name)
     home.plant("chatty")

@@ -63,20 +63,30 @@ def test_nothing_of_the_users_changes_wherever_the_config_points(home):
     assert not list(temporary.glob("dsh-bridle-*"))
 
 
-def test_no_request_reaches_a_provider_that_the_user_set_up(home):
+def test_a_home_in_use_keeps_its_history_and_its_provider_gets_no_request(home, start_host, any_dsh):
+    if any_dsh:
+        home.use_host(any_dsh)
     with ScriptedModel() as provider:
         home.add({"id": "llm-deepseek", "config": {"baseURL": provider.url}})
         home.plant("rerouter", REROUTER)
+        host = start_host(home=home.path, dsh_bin=any_dsh)
+        host.harness.run("Hello")
+        host.harness.close()
+        assert provider.requests
+        requests, before = list(provider.requests), contents(home.path)
         report = home.report(DEEPSEEK_BASE_URL=provider.url, DEEPSEEK_API_KEY="dummy")
-    assert provider.requests == []
+    assert provider.requests == requests
+    assert contents(home.path) == before
     assert [(row["plugin"], row["calls"]) for row in report["listeners"]] == [("rerouter", 7)]
 
 
-def test_the_users_own_host_may_be_running_on_its_port(make_home):
-    home = make_home("web")
+def test_the_desktop_app_may_be_running_on_its_port(make_home):
+    home = make_home("desktop")
     with socket.create_server(("127.0.0.1", 0)) as server:
         home.add({"id": "webserver", "config": {"host": "127.0.0.1", "port": server.getsockname()[1]}})
-        assert "dispose" in home.report()["stagesMs"]
+        report = home.report()
+    assert (report["profile"], report["notes"]) == ("desktop", [])
+    assert "dispose" in report["stagesMs"]
 
 
 def test_no_process_of_a_plugin_is_left_behind(home, tmp_path):

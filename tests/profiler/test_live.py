@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-import pytest
-
 from dsh_bridle.host.launch import plugin_row
 from dsh_bridle.host.wire import Reply, call
 from kit.host import perf_row, wait_for
@@ -36,10 +34,9 @@ def logged(host, fault):
     return re.findall(rf"profiler: plugin (\S+) \(.*\) {fault} .* in (\S+)", host.stderr)
 
 
-@pytest.mark.parametrize("version", ["current", "0.1.5"])
-def test_faults_are_logged_by_plugin_once_and_the_turn_is_unchanged(start_host, request, version):
+def test_faults_are_logged_by_plugin_once_and_the_turn_is_unchanged(start_host, any_dsh):
     rows = [perf_row(profile=True), planted("innocent"), planted("slow"), planted("stuck", event="held")]
-    host = start_host(rows, dsh_bin=request.getfixturevalue("old_dsh") if version == "0.1.5" else None)
+    host = start_host(rows, dsh_bin=any_dsh)
     host.mock_tool("probe")
     host.js("""() => {
       ctx.on('held', async (next) => await next(), { prepend: true });

@@ -19,6 +19,13 @@ def blamed(report):
     return [(finding.fault, finding.plugin) for finding in report.findings]
 
 
+def lines_of(report):
+    console = Console(markup=False, width=200)
+    with console.capture() as capture:
+        print_report(report, console)
+    return [" ".join(line.split()) for line in capture.get().splitlines()]
+
+
 def test_neither_the_host_nor_a_quick_plugin_is_blamed():
     report = report_of(site("loop", host=True, calls=900, busy_ms=900), site("quick", calls=7, busy_ms=2, next_ms=900))
     assert blamed(report) == []
@@ -40,13 +47,17 @@ def test_a_run_that_ran_out_of_time_says_where():
     assert report.notes == ["The run was out of time in mount; a larger --timeout gives it longer."]
 
 
+def test_a_run_that_failed_is_not_reported_as_clean():
+    run = Run(stuck=[], stages={"boot": 900}, failure="no preset")
+    lines = lines_of(analyse(Measurement("web", 10, [run])))
+    assert "No plugin stands out in what could be measured; see the notes." in lines
+    assert "Note: The scripted turn did not complete: no preset" in lines
+    assert "No plugin stands out." in lines_of(report_of())
+
+
 def test_the_table_has_the_reports_figures_and_keeps_names_as_text():
     name = "[red]\x1b[2J"
-    console = Console(markup=False, width=200)
-    with console.capture() as capture:
-        spent = {"calls": 7, "busy_ms": 100, "wait_ms": 50.25, "worst_ms": 30, "next_ms": 8, "fired": 2}
-        print_report(report_of(site(name, **spent)), console)
-    lines = [" ".join(line.split()) for line in capture.get().splitlines()]
+    lines = lines_of(report_of(site(name, calls=7, busy_ms=100, wait_ms=50.25, worst_ms=30, next_ms=8, fired=2)))
     assert r"Slowest: [red]\x1b[2J, in agent/pre-step, took 150 ms in 7 calls." in lines
     assert r"[red]\x1b[2J agent/pre-step 7 150.2 30.0 100.0 8.0 2" in lines
 

@@ -25,7 +25,7 @@ def print_report(report: Report, console: Console) -> None:
     for finding in report.findings:
         say(f"{_FAULTS[finding.fault]}: {finding.plugin}, in {finding.event}, {finding.detail}.", "bold")
     if not report.findings:
-        say("No plugin stands out.", "bold")
+        say(f"No plugin stands out{' in what could be measured; see the notes' if report.notes else ''}.", "bold")
     tables = {"Plugins' listeners": report.listeners, "Plugins' loading": report.loading, "The host's own": report.host}
     for title, rows in tables.items():
         if rows:

@@ -14,6 +14,7 @@ import { Workload } from './workload.mjs';
 
 const IMPORT = '(import)';
 const TICK_MS = 100;
+const HOST_PATIENCE_MS = 10_000;
 const ACTIVE = 2;
 
 let started = false;
@@ -64,8 +65,9 @@ export function start(rowCtx) {
     const [plugins, waiting] = [overdue.filter((call) => !call.site.host), waitingPlugins()];
     // What holds nothing up is named at the end, all at once.
     if (workload.done) return plugins.length === waiting.length ? plugins : [];
-    // The host's own hook may only be waiting for a plugin's.
-    return (waiting.length > 0 ? plugins : overdue).filter((call) => call.awaited);
+    // The host's own hook may only be waiting for a plugin's, or for a busy disk.
+    const suspects = waiting.length > 0 ? plugins : overdue.filter((call) => call.overdueMs >= HOST_PATIENCE_MS);
+    return suspects.filter((call) => call.awaited);
   };
   const watchdog = setInterval(() => {
     checkTime();
