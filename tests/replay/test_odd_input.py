@@ -92,3 +92,20 @@ def test_mangled_logs_never_crash_and_never_hide_a_whole_one(sessions, bridle, t
     assert result.stdout.splitlines()[1].split()[1:] == ["497k", "500k", "would", "stop", "whole"]
     assert all(line.startswith(str(sessions)) for line in result.stderr.splitlines()[:-1])
     bridle("report", "--top", 200, "--set", "maxTokensPerTurn=9000", "-o", tmp_path / "page.html", status=1)
+
+
+def test_mangled_recorded_runs_are_each_read_or_named(tmp_path, bridle):
+    chance = random.Random(0)
+    step = {"type": "step", "input_tokens": 9, "output_tokens": 1, "text": "Text."}
+    made = {"type": "call", "tool": "bash", "args": {"command": "ls"}, "result": "", "is_error": True, "exit_code": 1}
+    for number in range(300):
+        run = json.loads(json.dumps({"id": "run", "events": [{"type": "user"}, *[step, made] * 8]}))
+        for _ in range(2):
+            owner, key = chance.choice(list(places(run)))
+            owner[key] = copy.deepcopy(chance.choice(ODD_VALUES))
+        (tmp_path / f"{number}.jsonl").write_text(json.dumps(run) + "\n", encoding="utf-8")
+    result = bridle("replay", "--json", tmp_path, status=1)
+    read, named = result.stdout.splitlines(), result.stderr.splitlines()[:-1]
+    assert read
+    assert len(read) + len(named) == 300
+    bridle("report", tmp_path, "--top", 300, "-o", tmp_path / "page.html", status=1)

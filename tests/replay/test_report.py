@@ -87,7 +87,8 @@ def test_the_page_keeps_what_happened_apart_from_what_is_estimated(history, repo
         report(),
         """{
           headline: texts('h1')[0], real: texts('#enforced .figure')[0], estimated: texts('#estimated .figure')[0],
-          days: texts('#days tbody tr'), rules: texts('#rules :is(dt, dd:not(.bar))'),
+          about: texts('#enforced .quiet')[0], days: texts('#days tbody tr'),
+          rules: texts('#rules :is(dt, dd:not(.bar))'),
           tools: texts('#tools :is(dt, dd:not(.bar))'), runs: texts('.run .title'),
           columns: all('.columns div').map((day) => Object.fromEntries(
             [...day.children].map((part) => [part.className, Math.round(31 * part.offsetHeight / day.offsetHeight)]))),
@@ -104,7 +105,9 @@ def test_the_page_keeps_what_happened_apart_from_what_is_estimated(history, repo
     assert seen["first"][:2] == ["0 bash ls m.txt", "1 A read m.txt same"]
     assert "4 A read m.txt same would deny: repeat" in seen["first"]
     assert any(line.startswith("would stop: repeat") for line in seen["first"])
+    assert seen["first"][-2].endswith("would not be made")
     assert seen["first"][-1].endswith("more calls")
+    assert "denied. No log" in seen["about"]
     assert sum(line.endswith("denied: repeat") for line in seen["second"]) == 3
     assert "stopped: repeat" in seen["second"]
     assert not any("would deny" in line or "would stop" in line for line in seen["second"])
