@@ -14,6 +14,7 @@ _LONGEST_LABEL = 300
 _COMMANDS = ("command", "cmd")
 _LEADING_COMMENTS = re.compile(r"(?:\s*+#[^\n]*+\n)*+")
 _TRAILING_COMMENT = re.compile(r"\s#[^'\"#]*+$")
+_PRINTS = re.compile(r"(?:echo|printf|write-output|write-host) [^<>|&;$`*(\n]*+", re.IGNORECASE)
 _TIMEOUT = re.compile(r'"timeout\w{0,10}": \d+')
 _OPEN_STATUSES = ("pending", "in_progress", "todo")
 _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False, default=repr).encode
@@ -40,6 +41,10 @@ class Attempt:
     def words(self) -> frozenset[str]:
         spaced = _TIMEOUT.sub("", self.text.lower()).replace("\\n", " ").replace("\\t", " ")
         return frozenset(WORD.findall(spaced))
+
+    def only_prints(self) -> bool:
+        commands = [self.arguments.get(name) for name in _COMMANDS] if isinstance(self.arguments, dict) else []
+        return any(isinstance(command, str) and _PRINTS.fullmatch(command) for command in commands)
 
     def likeness(self) -> tuple[int, int]:
         """Two keys: equal for calls in the same words, and equal also where their numbers differ."""

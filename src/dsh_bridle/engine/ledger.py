@@ -18,7 +18,7 @@ class Grade(Enum):
     PROGRESS = auto()
     """It learned something, or may have changed something."""
     COUNTER = auto()
-    """The same call gave the same text with other numbers."""
+    """Barely new: the same call gave the same text with other numbers, or the model printed its own words."""
     NEUTRAL = auto()
     STALE = auto()
     """A new question with a known answer, or a first look back."""
@@ -91,6 +91,8 @@ class Ledger:
         novel = not self._gists.put(reading.gist, True)
         same = self.unchanged(attempt)
         seen = self._sightings.get(attempt.key)
+        if seen and seen.reading.is_error and not reading.is_error:
+            seen = None  # It has worked for the first time.
         waited = self._waited(seen, attempt.call.time) if seen else self.clock.waited_since(clock_before)
         if attempt.made_calls and (attempt.had_denial or not novel):
             grade = Grade.NEUTRAL  # A program is judged by the calls that it made.
@@ -122,7 +124,7 @@ class Ledger:
         near = self._alike.put(same_but_numbers, self.clock.seconds)
         receipt = reading.tone in (Tone.SILENT, Tone.DONE)
         if novel or (receipt and twin is None and not _only_sleeps(attempt)):
-            return Grade.PROGRESS
+            return Grade.COUNTER if attempt.only_prints() else Grade.PROGRESS
         if waited or (near is not None and self.clock.waited_since(near)):
             return Grade.NEUTRAL
         return Grade.STALE if near is None else Grade.REPEAT

@@ -23,7 +23,8 @@ _DONE = re.compile(
     r"\b(?:ok|done|success\w*|sent|set|written|wrote|true|clean|(?!fail|deni|refus|unchang)[a-z]{3,}ed)\b|成功|完成|已"
 )
 _PASSES = re.compile(r"\b(?:ok|pass\w*|succe\w+|finished|built|clean|(?:no|0) (?:error|issue|problem)s?)\b|通过|成功")
-_FAILS = re.compile(r"(?<!\b0 )\bfail(?:ed|ing|ures?)\b(?!\W+0\b)")
+_FAILS = re.compile(r"\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ing|ures?)|errors?)\b(?!\W+0\b)")
+_COMPLAINS = re.compile(r"(?:error|exception): ")
 _TRANSIENT = re.compile(
     r"time[d ]{0,2}out|\b(?:429|50[0234]|529)\b|econn|eai_again|epipe|rate.?limit|too many requests|temporar"
     r"|try again|overloaded|unavailable|connection (?:reset|refused|closed)|socket hang up|fetch failed|超时|稍后"
@@ -89,7 +90,7 @@ def read(attempt: Attempt, result: Result) -> Reading:
 def _tone(text: str) -> Tone:
     if len(text) <= _SHORT:
         only_an_id = NOISE in text and len(WORD.findall(text)) <= 1
-        if only_an_id or _DONE.search(text):
+        if only_an_id or (_DONE.search(text) and not _COMPLAINS.search(text)):
             return Tone.DONE
     return Tone.PENDING if _PENDING.search(text[-_SHORT:]) else Tone.OTHER
 
