@@ -1,6 +1,7 @@
 """Installed profiles, booted by both versions of the host."""
 
 import os
+import re
 import shutil
 import sysconfig
 from pathlib import Path
@@ -10,26 +11,42 @@ import pytest
 from dsh_bridle.host.launch import BUNDLE
 from dsh_bridle.host.wire import Reply, call
 from dsh_bridle.marks import stop_of
+from kit.host import wait_for
 
 NO_OVERRIDE = {"DSH_BRIDLE_PYTHON": None}
 ACTIVE_ROWS = """() => [...ctx.loader.entries()]
   .filter((entry) => /^bridle-/.test(entry.options.id) && entry.fiber?.state === 2).map((entry) => entry.options.id)"""
 
+CONTINUE = """async (id, {provider, model}) => {
+  const { agent } = await ctx.agents.resume({ resumeSessionId: id, agentOptions: { provider, model } });
+  const content = [{ type: 'text', text: 'Go on.' }];
+  agent.followup({ id: crypto.randomUUID(), role: 'user', content, source: { kind: 'user' } });
+}"""
+
 
 def run_a_loop(host):
     """Returns how often the tool ran, and the rule that ended the turn."""
     host.mock_tool("look")
-    result = host.run(lambda request: call("look") if request.number < 20 else Reply(text="done"))
+    result = host.run(lambda request: call("look") if request.number < 20 else Reply(text="done"), session_id="loop")
     stop = stop_of([event for event in result.events if event["type"] == "turn/end"][-1]["data"]["reason"])
     return host.runs_of("look"), stop and stop.rule
 
 
-def test_an_install_in_an_unused_home_stops_a_loop(unused_home, start_host, dsh_bin):
+def test_a_new_install_stops_a_loop_and_that_conversation_continues_after_uninstall(unused_home, start_host, dsh_bin):
     unused_home.run("install")
     host = start_host(home=unused_home.path, dsh_bin=dsh_bin, env=NO_OVERRIDE)
     assert host.js(ACTIVE_ROWS) == ["bridle-governor", "bridle-perf"]
     assert run_a_loop(host) == (3, "repeat")
     unused_home.run("doctor")
+    route = host.js("() => ctx.agents.get('loop').options")
+    host.harness.close()
+    assert re.search(r"Really done: +1 stop, \d+ denials, 1 warning\n.*: +nothing", unused_home.run("replay"))
+
+    unused_home.run("uninstall")
+    host = start_host(home=unused_home.path, dsh_bin=dsh_bin)
+    host.js(CONTINUE, "loop", route)
+    (request,) = wait_for(lambda: host.model.requests)
+    assert "[dsh-bridle: repeat]" in request.transcript
 
 
 def test_the_old_plugins_give_way_with_their_config_and_come_back(old_home, start_host, dsh_bin):
