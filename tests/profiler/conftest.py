@@ -43,10 +43,15 @@ class Home:
         self.python = ("-c", WITHOUT_SDK)
         self.env = {"PATH": f"{Path(dsh).parent}{os.pathsep}{os.environ['PATH']}"}
 
-    def run(self, *options, **env):
+    def start(self, *options, **env):
         command = [sys.executable, *self.python, "profile", "--profile", self.name, *options]
         env = {**os.environ, "DSH_HOME": str(self.path), "PYTHONUTF8": "1", **self.env, **env}
-        return subprocess.run(command, env=env, capture_output=True, encoding="utf-8", check=False)
+        return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
+
+    def run(self, *options, **env):
+        with self.start(*options, **env) as process:
+            stdout, stderr = process.communicate()
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
     def report(self, *options, **env):
         done = self.run("--json", *options, **env)

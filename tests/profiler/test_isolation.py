@@ -102,6 +102,19 @@ def test_no_process_of_a_plugin_is_left_behind(home, tmp_path):
     wait_for(lambda: all(it.info["status"] == "zombie" for it in psutil.process_iter(["status"]) if it.pid == pid), 10)
 
 
+@pytest.mark.skipif(psutil.WINDOWS, reason="Windows gives a terminated process no chance to clean up")
+def test_a_terminated_run_leaves_no_host_and_no_copy(home, tmp_path):
+    home.plant("stuck", event="agent/pre-step")
+    with home.start("--timeout", "100", TMPDIR=str(tmp_path)) as process:
+        assert any("steps" in line for line in process.stderr)
+        [host] = psutil.Process(process.pid).children()
+        assert list(tmp_path.glob("dsh-bridle-*"))
+        process.terminate()
+        process.communicate()
+    assert not host.is_running()
+    assert not list(tmp_path.glob("dsh-bridle-*"))
+
+
 def test_a_home_that_was_never_used_is_not_created(home):
     shutil.rmtree(home.path)
     assert home.report()["host"]

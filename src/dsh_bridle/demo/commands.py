@@ -4,6 +4,7 @@ import click
 
 from ..errors import BridleError
 from ..host.display import plain_console, progress
+from ..host.driven import clean_up_on_termination
 from ..host.launch import host_command
 from .text import print_comparison
 from .trial import run_trial
@@ -17,6 +18,7 @@ def demo() -> None:
     It needs no key and no network, and leaves DSH_HOME alone.
     """
     host_command()  # Refuse before showing any progress.
+    clean_up_on_termination()
     with progress() as show:
         stock = run_trial(bridled=False, show=lambda stage: show(f"1/2 The host alone: {stage}"))
         bridled = run_trial(bridled=True, show=lambda stage: show(f"2/2 With dsh-bridle: {stage}"))

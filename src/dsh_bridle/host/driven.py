@@ -23,6 +23,13 @@ _LAST_LINES = 15
 _LINE_LENGTH = 400
 
 
+def clean_up_on_termination() -> None:
+    """Treat a request to terminate as Ctrl-C. The host has a process group of its own, so it would live on."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     # Windows may hold a file for a moment after its process has ended.

@@ -8,6 +8,7 @@ import msgspec
 from ..home import choose_profile, dsh_home, profile_option
 from ..home.profiles import Profile
 from ..host.display import plain_console, progress
+from ..host.driven import clean_up_on_termination
 from .analysis import analyse
 from .run import measure
 from .text import print_report
@@ -32,6 +33,7 @@ def profile(profile: str | None, as_json: bool, timeout: int) -> None:
     """
     home = dsh_home()
     chosen = Profile(home, choose_profile(home, profile))
+    clean_up_on_termination()
     with progress() as show:
         measurement = measure(chosen, timeout, lambda stage: show(f"Profiling {chosen.name}: {stage}"))
     report = analyse(measurement)

@@ -38,7 +38,9 @@ def print_report(report: Report, console: Console) -> None:
 
 
 def _table(title: str, rows: list[Row]) -> Table:
-    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(
+        title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
     for heading in ("Plugin", "Event"):
         table.add_column(heading, overflow="fold")
     for heading in ("Calls", "Total", "Worst", "Blocking", "In next()", "Fired"):
