@@ -142,7 +142,7 @@ class Ledger:
 
     def _waited(self, seen: Sighting, now: float | None) -> bool:
         gap = 0 if now is None or seen.time is None else now - seen.time
-        patient = seen.reading.tone is Tone.PENDING and gap >= _PATIENT_GAP_SECONDS
+        patient = seen.reading.pending and gap >= _PATIENT_GAP_SECONDS
         return patient or self.clock.waited_since(seen.wait_clock)
 
 

@@ -24,7 +24,7 @@ _DONE = re.compile(
 )
 _PASSES = re.compile(r"\b(?:ok|pass\w*|succe\w+|finished|built|clean|(?:no|0) (?:error|issue|problem)s?)\b|通过|成功")
 _FAILS = re.compile(r"\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ing|ures?)|errors?)\b(?!\W+0\b)")
-_COMPLAINS = re.compile(r"(?:error|exception): ")
+_RAISED = re.compile(r"(?:error|exception): ")
 _TRANSIENT = re.compile(
     r"time[d ]{0,2}out|\b(?:429|50[0234]|529)\b|econn|eai_again|epipe|rate.?limit|too many requests|temporar"
     r"|try again|overloaded|unavailable|connection (?:reset|refused|closed)|socket hang up|fetch failed|超时|稍后"
@@ -37,7 +37,6 @@ class Tone(Enum):
     SILENT = auto()
     DONE = auto()
     """A short receipt, such as "file updated"."""
-    PENDING = auto()
     OTHER = auto()
 
 
@@ -62,6 +61,10 @@ class Reading:
     fault_kind: int = 0
     passes: bool = False
     """It ends as a check does that found nothing wrong."""
+    complains: bool = False
+    """It ends on words of failure, which is no proof of one."""
+    pending: bool = False
+    """It says that something is still under way."""
 
 
 def read(attempt: Attempt, result: Result) -> Reading:
@@ -83,16 +86,18 @@ def read(attempt: Attempt, result: Result) -> Reading:
         return Reading(exact, skeleton, hash(_without_echo(attempt, text)[0]), passes=True)
     tone = Tone.SILENT if silent and not result.exit_code else _tone(text)
     ending = text[-_SHORT:]
-    passes = not result.exit_code and _PASSES.search(ending) is not None and _FAILS.search(ending) is None
-    return Reading(exact, skeleton, hash((status, _distinct_parts(text))), tone, passes=passes)
+    complains = _FAILS.search(ending) is not None
+    passes = not (result.exit_code or complains) and _PASSES.search(ending) is not None
+    pending = _PENDING.search(ending) is not None
+    gist = hash((status, _distinct_parts(text)))
+    return Reading(exact, skeleton, gist, tone, passes=passes, complains=complains, pending=pending)
 
 
 def _tone(text: str) -> Tone:
-    if len(text) <= _SHORT:
-        only_an_id = NOISE in text and len(WORD.findall(text)) <= 1
-        if only_an_id or (_DONE.search(text) and not _COMPLAINS.search(text)):
-            return Tone.DONE
-    return Tone.PENDING if _PENDING.search(text[-_SHORT:]) else Tone.OTHER
+    if len(text) > _SHORT or _RAISED.search(text):
+        return Tone.OTHER
+    only_an_id = NOISE in text and len(WORD.findall(text)) <= 1
+    return Tone.DONE if only_an_id or _DONE.search(text) else Tone.OTHER
 
 
 def _without_echo(attempt: Attempt, text: str) -> tuple[str, bool]:

@@ -27,7 +27,7 @@ class WaitClock:
         started = attempt.call.time
         if started is None or ended is None:
             self.add(declared_sleep(attempt))
-        elif reading.tone in (Tone.SILENT, Tone.PENDING) or _WAITS.search(_summary(attempt)):
+        elif reading.tone is Tone.SILENT or reading.pending or _WAITS.search(_summary(attempt)):
             self.add(ended - started)
 
     def waited_since(self, seconds: float) -> bool:

@@ -11,7 +11,7 @@ from ..text import quoted
 from .base import Detector, Gauge
 
 ROUNDS_IF_FAILING = 20
-ROUNDS_OTHERWISE = 24
+ROUNDS_OTHERWISE = 40
 
 _FILE_NAME = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
 _WHERE_TARGETS_ARE_NAMED = 200
@@ -40,14 +40,15 @@ class Plateau(Detector):
         receipt = reading.tone in (Tone.SILENT, Tone.DONE)
         if outcome.first_time and not reading.fault and (receipt or "\\n" in attempt.text):
             self._count_edit(attempt.arguments)
-        if reading.tone is not Tone.OTHER or reading.passes:
+        failing = reading.fault or reading.complains
+        if not failing and (receipt or reading.passes or reading.pending):
             self._checks.pop(attempt.key, None)
             return
         check = self._checks.get(attempt.key)
         if check is None or check.result != reading.exact:
             check = _Check(reading.exact, self._edits, self._places, Gauge())
         elif check.edits != self._edits and check.places == self._places:
-            check.gauge.add(attempt.rules.idle_weight / (ROUNDS_IF_FAILING if reading.fault else ROUNDS_OTHERWISE))
+            check.gauge.add(attempt.rules.idle_weight / (ROUNDS_IF_FAILING if failing else ROUNDS_OTHERWISE))
             if action := check.gauge.action():
                 reason = (
                     f"{quoted(attempt.tool)} has repeated the same result through {check.gauge.count} rounds of edits."
@@ -62,8 +63,8 @@ class Plateau(Detector):
 
     def _count_edit(self, arguments: object) -> None:
         self._edits += 1
-        for value in arguments.values() if isinstance(arguments, dict) else ():
+        for name, value in arguments.items() if isinstance(arguments, dict) else ():
             if isinstance(value, str):
                 first_line = value[:_WHERE_TARGETS_ARE_NAMED].partition("\n")[0]
-                for place in _FILE_NAME.findall(first_line):
+                for place in [first_line] if str(name).lower().endswith("path") else _FILE_NAME.findall(first_line):
                     self._places += not self._known_places.put(place, True)

@@ -1,0 +1,73 @@
+import pytest
+from engine.driver import Driver, did, shell
+
+from kit.scripts import WORDS
+
+
+def test_one_error_from_any_tool_and_arguments():
+    run = Driver().play([did(word, f'unknown tool "{word}"', error=True, query=word[::-1]) for word in WORDS])
+    assert (run.stopped_by, run.steps) == ("failure", 9)
+
+
+def test_errors_that_all_differ():
+    run = Driver().play([did("api", f"{word} went wrong", error=True, page=at) for at, word in enumerate(WORDS)])
+    assert (run.stopped_by, run.steps) == ("failure", 25)
+
+
+def test_a_paused_tool_lets_a_different_call_through_as_a_trial():
+    run = Driver().play([did("open", "no access", error=True, path=word) for word in WORDS[:3]])
+    assert "is paused" in run.call(did("open", "no access", error=True, path=WORDS[0])).reason
+    assert run.call(did("open", "the text", path="other")) is None
+    assert run.call(did("open", "the first text", path=WORDS[0])) is None
+
+
+def test_the_word_error_is_no_failure():
+    run = Driver(policy="strict").play([did("read", f"Error: {word}", path=word) for word in WORDS])
+    assert run.verdicts == []
+
+
+@pytest.mark.parametrize("policy", ["progress", "strict"])
+def test_denials_are_not_failures_of_the_tool(policy):
+    run = Driver(policy=policy).play([[did("look", "same")] * 10])
+    assert (run.ran, run.call(did("look", "other", at="b"))) == (3, None)
+
+
+def test_transient_errors_get_more_room_but_not_without_end():
+    faults = [did("get", text, error=True, url="a") for text in ("timeout", "HTTP 503", "ECONNRESET")]
+    assert Driver().play(faults[:1] * 8).left_alone
+    assert Driver().play(faults * 20).steps <= 20
+    backing_off = Driver().play([made for _ in range(200) for made in (faults[0], shell("sleep 30", seconds=30))])
+    assert backing_off.stopped_by == "failure"
+    assert backing_off.steps > 60
+
+
+@pytest.mark.parametrize(
+    ("steps", "thinking"),
+    [
+        pytest.param([shell("sleep 30", seconds=30), did("job", "running")], 1, id="a sleep in between"),
+        pytest.param([shell("sleep 60; cat state", "same", seconds=60)], 1, id="a sleep inside"),
+        pytest.param([did("job_output", "still running", seconds=45)], 1, id="a tool that blocks"),
+        pytest.param([did("job", "queued")], 30, id="a long gap"),
+    ],
+)
+def test_a_patient_poll_is_healthy(steps, thinking):
+    assert Driver().play(steps * 200, thinking).verdicts == []
+
+
+def test_slow_work_and_slow_thinking_are_not_waiting():
+    assert Driver().play([shell("make", "built all", seconds=120)] * 60).stopped_by == "repeat"
+    assert Driver().play([did("read", "the text")] * 60, thinking=60).stopped_by == "repeat"
+
+
+def test_a_sleep_that_takes_no_time_is_no_wait():
+    assert Driver().play([shell("sleep 0.01", seconds=0.01), did("job", "running")] * 30).stopped_by
+
+
+def test_a_short_wait_that_never_ends_has_to_slow_down():
+    assert Driver().play([shell("sleep 1", seconds=1), did("job", "running")] * 500).stopped_by
+
+
+def test_a_tight_poll_that_takes_the_advice_goes_on():
+    poll = did("job", "running")
+    run = Driver().play([poll] * 4 + [shell("sleep 30", seconds=30), poll] * 30)
+    assert (run.actions, run.ran) == (["warn", "deny"], 63)

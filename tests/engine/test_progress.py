@@ -1,0 +1,122 @@
+import random
+
+import pytest
+from engine.driver import Driver, did, shell
+
+from dsh_bridle import Compaction, UserMessage
+from kit.scripts import WORDS
+
+
+def test_the_ladder():
+    run = Driver().play([did("look", "same")] * 60)
+    assert (run.actions, run.ran, run.steps) == (["warn", "deny", "deny", "deny", "wrap_up"], 3, 7)
+
+
+def test_a_person_s_message_lifts_a_stop():
+    run = Driver().play([did("look", "same")] * 60)
+    run.send(UserMessage)
+    assert run.play([did("look", "same")] * 60).ran == 6
+
+
+def test_a_model_that_heeds_denials_goes_on():
+    stuck_then_free = [[did("look", "same", at=word)] * 5 for word in WORDS[:20]]
+    steps = [made for word, stuck in zip(WORDS, stuck_then_free, strict=False) for made in [*stuck, did("read", word)]]
+    run = Driver().play(steps)
+    assert "deny" in run.actions
+    assert run.stopped_by is None
+
+
+@pytest.mark.parametrize("length", [2, 3, 8, 30])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_cycle_of_any_length_and_order(length, shuffled):
+    chance, cycle = random.Random(length), [did("look", f"about {word}", at=word) for word in WORDS[:length]]
+    steps = [made for _ in range(50) for made in (chance.sample(cycle, length) if shuffled else cycle)]
+    run = Driver().play(steps)
+    assert run.stopped_by
+    assert length < run.steps <= length + 38
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "at 2026-03-0{n}T10:11:1{n}.{n}23Z",
+        "[10:11:1{n}]",
+        "in {n}.{n}3s",
+        "took {n}4 ms",
+        "pid {n}881",
+        "request_id=req_{n}xk",
+        "0x7f3a{n}c00{n}d10",
+        "3f2a9c1{n}-aaaa-4bbb-8ccc-12345678900{n}",
+        "/tmp/tmpab{n}cd_ef/out",
+        "耗时 {n}.5 秒",
+    ],
+)
+def test_noise_is_not_news(noise):
+    run = Driver().play([shell("make", f"nothing to link {noise.format(n=number % 10)}") for number in range(60)])
+    assert (run.stopped_by, run.ran) == ("repeat", 3)
+
+
+def test_a_count_that_moves_is_news_but_not_for_ever():
+    counts = [did("status", f"{number} rows copied") for number in range(500)]
+    assert Driver().play(counts[:100]).left_alone
+    assert Driver().play(counts).stopped_by == "stall"
+
+
+def test_printing_one_s_own_words_does_not_go_on_for_ever():
+    lines = [f"{first} {second}" for first in WORDS for second in WORDS[:4]]
+    assert Driver().play([shell(f"echo {line}", line) for line in lines]).stopped_by == "stall"
+    assert Driver().play([shell(f"echo {line} >> notes.txt") for line in lines]).verdicts == []
+
+
+def test_near_identical_calls():
+    run = Driver().play([shell(f"tail -n {20 + number} app.log", "line one\nline two") for number in range(60)])
+    assert run.stopped_by == "stall"
+    assert run.steps <= 16
+
+
+def test_many_changes_with_one_receipt_are_progress():
+    writes = [did("write", "OK", path=f"part{number}.txt", content="x") for number in range(300)]
+    assert Driver().play(writes).verdicts == []
+
+
+def test_a_long_description_is_no_label():
+    tickets = [did("file_ticket", "created", team="a", description=f"{word} " * 200) for word in WORDS]
+    assert Driver().play(tickets).verdicts == []
+
+
+def test_a_call_that_works_at_last_is_a_change():
+    steps = []
+    for word in WORDS:
+        refused = did("create", "Error: the file exists", error=True, path="a.py", body=word)
+        steps += [refused, shell("rm a.py"), did("create", "File created", path="a.py", body=word)]
+    assert Driver().play(steps).left_alone
+
+
+def test_empty_searches_are_answers():
+    assert Driver().play([did("grep", "No matches found", pattern=word) for word in WORDS[:30]]).left_alone
+    assert Driver().play([shell(f"grep -r {word} .", exit_code=1) for word in WORDS[:30]]).left_alone
+
+
+def rounds_of_edits(check, path=lambda _word: "main.py"):
+    return [made for word in WORDS for made in (did("edit", "File updated", path=path(word), new=word), check)]
+
+
+def test_edits_that_never_move_a_failing_check():
+    run = Driver().play(rounds_of_edits(shell("pytest", "1 failed, 8 passed", exit_code=1)))
+    assert (run.actions, run.stopped_by) == (["warn", "wrap_up"], "plateau")
+
+
+def test_edits_under_a_passing_check_or_in_new_files_are_work():
+    assert Driver().play(rounds_of_edits(shell("pytest", "9 passed, 0 failed, 0 errors"))).verdicts == []
+    failing = shell("make", "the build is broken", exit_code=2)
+    assert Driver().play(rounds_of_edits(failing, lambda word: f"{word}.c")).verdicts == []
+
+
+def test_rereading_after_each_compaction_needs_progress_in_between():
+    reads = [did("read", f"all about {word}", path=word) for word in WORDS[:5]]
+    idle, busy = Driver(), Driver()
+    for word in WORDS[:20]:
+        idle.play(reads).send(Compaction)
+        busy.play([*reads, did("write", "OK", path=word)]).send(Compaction)
+    assert 10 < idle.steps <= 30
+    assert busy.verdicts == []

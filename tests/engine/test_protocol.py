@@ -1,0 +1,87 @@
+import json
+import subprocess
+import sys
+import tracemalloc
+
+import msgspec
+from engine.driver import Driver, did
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dsh_bridle import Call, Config, Engine, Result
+from dsh_bridle.engine import events
+from dsh_bridle.engine.detectors.repeat import Repeat
+from dsh_bridle.serve import LONGEST_LINE, Session
+
+TEXT = st.text(st.characters(exclude_categories=()), max_size=30) | st.sampled_from(["a", "sleep 5", "running", ""])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT | st.just("command"), inner, max_size=3),
+    max_leaves=8,
+)
+NAMES = st.sampled_from("ab")
+STAMP = {"agent": NAMES, "time": st.none() | st.floats()}
+EVENTS = st.one_of(
+    st.builds(Call, NAMES, TEXT, VALUES, st.none() | NAMES, **STAMP),
+    st.builds(Result, NAMES, TEXT, st.booleans(), st.none() | st.integers(), st.booleans(), **STAMP),
+    st.builds(events.ChildStarted, NAMES, **STAMP),
+    st.builds(events.Pause, st.booleans(), **STAMP),
+    st.builds(events.Usage, st.integers(0), **STAMP),
+    *(st.builds(kind, TEXT, **STAMP) for kind in (events.StreamText, events.AutoTurn, events.Report)),
+    *(st.builds(kind, **STAMP) for kind in (events.Step, events.UserMessage, events.Compaction, events.AgentEnded)),
+)
+CONFIGS = st.sampled_from([Config(repeat_threshold=1), Config(policy="strict"), Config(max_steps_per_turn=2)])
+
+
+def line(number, kind, **fields):
+    return json.dumps([number, {"type": kind, **fields}]).encode() + b"\n"
+
+
+@given(CONFIGS, st.lists(EVENTS, max_size=30))
+def test_any_events_in_any_order_get_answers_that_can_be_sent(config, sequence):
+    first, second = Engine(config), Engine(config)
+    for event in sequence:
+        assert msgspec.json.encode(first.handle(event)) == msgspec.json.encode(second.handle(event))
+
+
+@given(st.lists(st.binary() | VALUES.map(lambda value: json.dumps([7, value]).encode()), max_size=5), VALUES)
+def test_a_bad_line_costs_only_itself(bad_lines, config):
+    session = Session()
+    session.answer(line(1, "Hello", config=config))
+    session.answer(line(1, "Hello", config={"maxStepsPerTurn": 1}))
+    assert all(json.loads(session.answer(bad))[1] is None for bad in bad_lines)
+    number, verdict = json.loads(session.answer(line(9, "Step")))
+    assert (number, verdict["rule"]) == (9, "maxStepsPerTurn")
+
+
+def test_a_detector_that_raises_is_named(monkeypatch, capsys):
+    monkeypatch.setattr(Repeat, "on_call", lambda *_: 1 / 0)
+    assert json.loads(Session().answer(line(3, "Call", id="1", tool="look"))) == [3, None]
+    assert "ZeroDivisionError: division by zero Raised by the `repeat` detector." in capsys.readouterr().err
+
+
+def test_the_server_passes_over_a_line_past_the_limit_and_ends_with_its_input():
+    lines = line(1, "Result", id="1", text="x" * LONGEST_LINE) + b"[" * 100_000 + b"\r\n\r\n" + line(2, "Step")
+    run = subprocess.run([sys.executable, "-m", "dsh_bridle", "serve"], input=lines, capture_output=True, check=True)
+    assert run.stdout.split() == [b"[0,null]", b"[2,null]"]
+    assert b"longer than 4,194,304 bytes" in run.stderr
+
+
+def test_a_difference_in_the_middle_of_a_huge_result_is_news():
+    run = Driver().play([did("dump", f"{'a ' * 50_000}{word}{' z' * 50_000}") for word in "bcdefg"])
+    assert run.verdicts == []
+
+
+def test_memory_stays_flat_in_a_long_turn():
+    def work(start):
+        run.play(did(f"tool{at}", f"text {at}", path=f"f{at}.py") for at in range(start, start + 3000))
+        return tracemalloc.get_traced_memory()[0]
+
+    run = Driver()
+    tracemalloc.start()
+    try:
+        early, late = work(0), work(3000)
+    finally:
+        tracemalloc.stop()
+    assert run.ran == 6000
+    assert late < 1.2 * early

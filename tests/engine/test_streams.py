@@ -1,0 +1,62 @@
+import random
+
+import pytest
+from engine.driver import Driver
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dsh_bridle import Step, StreamText
+from kit.scripts import WORDS
+
+chance = random.Random(0)
+HANZI = [chr(code) for code in range(0x4E00, 0x4E00 + 500)]
+STOP = "\u3002"
+
+
+def cut_at(text, size=12, reasoning=False):
+    run = Driver()
+    run.send(Step)
+    for start in range(0, len(text), size):
+        if run.send(StreamText, text[start : start + size], reasoning):
+            return start + size
+    return None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("I need to think again. " * 2000, id="one sentence"),
+        pytest.param("".join(f"Wait, maybe {chance.choice(WORDS[:11])}.\n" for _ in range(3000)), id="a few lines"),
+        pytest.param(("".join(HANZI[:9]) + STOP) * 3000, id="Chinese"),
+        pytest.param("again " * 9000, id="one word"),
+        pytest.param(("\n".join(" ".join(WORDS[at : at + 9]) for at in range(20)) + "\n") * 50, id="a long passage"),
+    ],
+)
+@pytest.mark.parametrize("reasoning", [False, True])
+def test_circles_are_cut(text, reasoning):
+    assert 3000 < cut_at(text, reasoning=reasoning) < 8000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("| a | b |\n|---|---|\n" + "| yes | no |\n" * 1000, id="table"),
+        pytest.param("".join(f"{number}. Check the logs.\n" for number in range(2000)), id="numbered list"),
+        pytest.param("```\n" + "".join(f"fn f{n}() {{\n    todo!()\n}}\n\n" for n in range(900)) + "```", id="code"),
+        pytest.param("".join("".join(chance.choices(HANZI, k=15)) + STOP for _ in range(2000)), id="Chinese"),
+        pytest.param("[" + "0, " * 3000 + "0]", id="an array"),
+        pytest.param(" ".join(chance.choices(WORDS, k=9000)), id="prose"),
+    ],
+)
+def test_honest_repetition_arrives_whole(text):
+    assert cut_at(text) is None
+
+
+def test_even_a_table_does_not_repeat_for_ever():
+    assert cut_at("| yes | no |\n" * 10_000, 500)
+
+
+@given(st.lists(st.sampled_from(["a b. ", "\n", "| x |", "```", STOP, "word " * 30]), min_size=1), st.integers(1, 900))
+def test_the_size_of_the_pieces_changes_no_verdict(parts, size):
+    text = ("".join(parts) * 6000)[:6000]
+    assert (cut_at(text, size) is None) == (cut_at(text, len(text)) is None)

@@ -1,0 +1,118 @@
+"""Loops inside one step, and beyond one turn."""
+
+from dsh_bridle import why_stopped
+from dsh_bridle.host.wire import Reply, ToolCall, call
+from kit.host import wait_for
+from kit.scripts import FINAL, WORDS, denials, each_step, looping, outputs, play
+
+PTC = {"id": "tools", "config": {"mode": "ptc"}}
+WATCH_TURNS = """() => {
+  state.ends = [];
+  ctx.on('session/event', (session, {type, data}) => void (type === 'turn/end' && state.ends.push([session.id, data.reason])));
+}"""
+
+
+def program(code):
+    return call("run_code", description="Run it", code=code)
+
+
+def ends_of(host, session_id):
+    return [reason for session, reason in host.js("() => state.ends") if session == session_id]
+
+
+def is_child(request):
+    return "Child task" in str(request.body["messages"][0])
+
+
+def children(*words):
+    return Reply(calls=[ToolCall("subagent", {"description": word, "prompt": f"Child task {word}"}) for word in words])
+
+
+def test_a_program_that_catches_its_denials_is_stopped(governed):
+    host = governed(PTC)
+    result = host.run(play(program("for (;;) { try { await tools.look({}); } catch {} }")))
+    assert (host.runs_of("look"), len(host.model.requests), why_stopped(result).rule) == (3, 1, "repeat")
+
+
+def test_a_program_that_does_work_is_left_alone(governed):
+    host = governed(PTC)
+    result = host.run(play(program(f"for (const at of {WORDS}) await tools.look({{at}}); return 'all seen';")))
+    assert (host.runs_of("look"), result.final_response) == (len(WORDS), FINAL)
+
+
+def test_the_deny_list_holds_inside_a_program(governed):
+    host = governed(PTC, denyTools=["look"])
+    result = host.run(play(program("await tools.look({});")))
+    assert host.runs_of("look") == 0
+    assert "deny list" in outputs(result)[0][0]
+
+
+def test_calls_that_the_host_rejects_before_any_hook(governed):
+    host = governed(PTC)
+    result = host.run(each_step(lambda step: call("look", at=WORDS[step])))
+    assert (why_stopped(result).rule, denials(result)) == ("failure", [])
+    assert len(host.model.requests) <= 10
+
+
+def test_goal_rounds_that_achieve_nothing(governed):
+    host = governed()
+    host.js(WATCH_TURNS)
+    host.run(
+        lambda request: Reply(text="On it.") if request.number else call("create_goal", objective="Win"), session_id="s"
+    )
+    wait_for(lambda: ends_of(host, "s")[-1]["kind"] == "error")
+    assert "[dsh-bridle: turns]" in ends_of(host, "s")[-1]["error"]["message"]
+    host.js("() => ctx.agents.get('s').whenIdle()")
+    assert len(host.model.requests) <= 10
+
+
+def test_a_stop_holds_against_a_settling_subagent_whose_report_is_not_lost(governed):
+    host = governed()
+    host.js(WATCH_TURNS)
+    host.mock_tool("hold", "() => new Promise((release) => { globalThis.releaseChild = release; })")
+
+    def script(request):
+        if is_child(request):
+            return Reply(text="The child's findings.") if "released" in request.transcript else call("hold")
+        return call("look") if request.number else children("a")
+
+    assert why_stopped(host.run(script, session_id="s")).rule == "repeat"
+    wait_for(lambda: host.runs_of("hold"))
+    host.js("() => globalThis.releaseChild('released')")
+    wait_for(lambda: len(ends_of(host, "s")) == 2)
+    assert [reason["kind"] for reason in ends_of(host, "s")] == ["error", "error"]
+    assert host.run(play(), session_id="s").final_response == FINAL
+    assert "The child's findings." in host.model.requests[0].transcript
+
+
+def test_the_subagent_cap(governed):
+    host = governed(maxSubagentsPerTurn=2)
+    result = host.run(lambda request: Reply(text=FINAL) if request.number else children(*WORDS[:5]))
+    refused = [text for text, failed in outputs(result) if failed]
+    assert len(refused) == 3
+    assert all("2 of its budget of 2 subagents" in text for text in refused)
+    wait_for(lambda: host.js("() => ctx.agents.list().length") == 1)
+    assert sum(map(is_child, host.model.requests)) == 2
+
+
+def test_a_child_s_prompt_does_not_renew_the_token_budget(governed):
+    host = governed(maxTokensPerTurn=20_000)
+    host.js(WATCH_TURNS)
+
+    def script(request):
+        if is_child(request):
+            return call("look", at=WORDS[request.number])
+        return Reply(text="Waiting.") if request.number else children("a")
+
+    host.run(script, session_id="s")
+    wait_for(lambda: ends_of(host, "s")[-1]["kind"] == "error")
+    assert "maxTokensPerTurn" in ends_of(host, "s")[-1]["error"]["message"]
+    assert len(host.model.requests) <= 21
+
+
+def test_it_lives_with_the_host_s_own_reminder(host):
+    host.mock_tool("glance")
+    result = host.run(looping("glance"))
+    kinds = {event["data"]["source"]["kind"] for event in result.events if event["type"] == "user/message"}
+    assert {"bridle", "repeat-tool-reminder"} <= kinds
+    assert (host.runs_of("glance"), len(host.model.requests)) == (3, 7)
