@@ -8,7 +8,9 @@ from kit.scripts import FINAL, WORDS, denials, each_step, looping, outputs, play
 PTC = {"id": "tools", "config": {"mode": "ptc"}}
 WATCH_TURNS = """() => {
   state.ends = [];
-  ctx.on('session/event', (session, {type, data}) => void (type === 'turn/end' && state.ends.push([session.id, data.reason])));
+  ctx.on('session/event', (session, {type, data}) => {
+    if (type === 'turn/end') state.ends.push([session.id, data.reason]);
+  });
 }"""
 
 

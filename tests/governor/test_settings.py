@@ -100,7 +100,7 @@ def test_both_halves_read_the_deny_list_alike(host):
     chance = random.Random(0)
     symbols = "ab*?[].\\\N{BRIDGE AT NIGHT}\n"
     pairs = [["".join(chance.choices(symbols[:size], k=chance.randint(0, 4))) for _ in "gt"] for size in (4, 10) * 2000]
-    ask = "async (url, name, cases) => { const found = await ctx.loader.import(url); return cases.map((c) => found[name](...c)); }"
+    ask = "(url, name, cases) => ctx.loader.import(url).then((found) => cases.map((args) => found[name](...args)))"
     answers = host.js(ask, DENY_LIST, "matches", pairs)
     assert answers == [matches(glob, tool) for glob, tool in pairs]
     assert sum(answers) > 400

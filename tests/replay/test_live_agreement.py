@@ -147,6 +147,14 @@ def test_subagents(observed, agreed):
     )
 
 
+def test_an_agent_that_is_loaded_again(observed, agreed):
+    run = observed()
+    run.play("parent", [delegate(run.prompt("child", [LOOK] * 2))])
+    (child,) = {folder.name for folder in (run.host.home / "sessions").glob("*/*")} - {"parent"}
+    run.play("parent", [call("send_message", agent_id=child, message=run.prompt("again", [LOOK] * 4))])
+    assert agreed(run)[child] == {"warn repeat": 1, "deny repeat": 1}
+
+
 def test_turns_that_no_person_started(observed, agreed):
     run = observed()
     run.play("goal", [call("create_goal", objective="Finish.", max_goal_rounds=10)])

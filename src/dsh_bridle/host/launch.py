@@ -34,7 +34,7 @@ def host_command() -> list[str]:
     """The host installed beside this package, else `dsh` on the PATH."""
     try:
         return list(importlib.import_module("deepseek_harness_runtime").resolve_bundled_launch_args())
-    except ImportError:
+    except (ImportError, OSError, ValueError):  # The last two: it is there, but broken.
         if found := shutil.which("dsh"):
             return [found]
     raise BridleError("DeepSeek Harness was not found. Put `dsh` on the PATH, or run: pip install deepseek-harness-sdk")

@@ -8,6 +8,7 @@ import { keepLatest, Tally } from './tally.js';
 
 const RECENT_VERDICTS = 8;
 const WARNINGS_PER_STEP = 3;
+const LOGGED_CALLS = new Set(['tool/call', 'tool/ptc-dispatch-start']);
 const ASKED_AGAIN = new Set(['Step', 'Call']);
 
 export class Governor {
@@ -91,6 +92,7 @@ export class Governor {
     const parentAgent = origin === 'subagent' && this.#ctx.get('agents')?.get(parentSession);
     const parent = parentAgent ? this.tallyOf(parentAgent) : undefined;
     const tally = new Tally(agent.id, origin === 'subagent', parent);
+    if (this.settings.observe) tally.callsSeen = loggedCalls(agent);
     this.#tallies.set(agent.id, tally);
     if (parent) tally.admission = this.#admit(parent, agent.id);
     else if (this.isPaused(tally)) this.setPaused(tally, true);
@@ -135,4 +137,9 @@ export class Governor {
       if (this.isPaused(tally)) yield { type: 'Pause', agent: tally.id, paused: true };
     }
   }
+}
+
+/** @param {HostAgent} agent */
+function loggedCalls({ session }) {
+  return (session.ownEvents?.() ?? []).filter(({ type }) => LOGGED_CALLS.has(type)).length;
 }

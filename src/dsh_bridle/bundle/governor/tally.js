@@ -5,7 +5,7 @@
 export class Tally {
   steps = 0;
   calls = 0;
-  /** The calls since the agent was loaded, which `replay` numbers in the same way. */
+  /** The conversation's calls, numbered as `replay` does, for `mode: observe`. */
   callsSeen = 0;
   /** @type {Verdict | null} The wrap-up or the stop that holds. */
   halt = null;

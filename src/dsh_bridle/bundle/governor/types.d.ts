@@ -16,7 +16,7 @@ export interface EngineEvent {
 /** The parts of the host's types that the governor reads. */
 export interface HostAgent {
   id: string;
-  session: { header?: { origin?: string; parentSession?: string } };
+  session: { header?: { origin?: string; parentSession?: string }; ownEvents?: () => { type: string }[] };
 }
 
 export interface Block {

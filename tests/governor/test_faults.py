@@ -1,0 +1,201 @@
+"""dsh-bridle must never be what breaks the host."""
+
+import os
+from pathlib import Path
+
+import psutil
+import pytest
+
+from dsh_bridle import why_stopped
+from dsh_bridle.host.wire import Reply, call
+from kit.engines import engines_of, is_gone
+from kit.host import perf_row, wait_for
+from kit.scripts import FINAL, WORDS, data_of, denials, each_step, looping, play
+
+VARIED = each_step(lambda step: call("look", at=WORDS[step]))
+CANCEL = "(id) => ctx.agents.get(id).cancel({kind: 'user'})"
+
+
+@pytest.fixture
+def faulty(governed, tmp_path):
+    def start(fault, *rows, **config):
+        (tmp_path / "sitecustomize.py").write_text("import faulty_engine\n", encoding="utf-8")
+        path = os.pathsep.join([str(tmp_path), str(Path(__file__).parent)])
+        env = {"PYTHONPATH": path, "ENGINE_FAULT": fault, "ENGINE_STARTS": str(tmp_path / "starts")}
+        return governed(*rows, env=env, **config)
+
+    return start
+
+
+def ready_engine(host):
+    host.run(play(), session_id="warm-up")
+    wait_for(lambda: "Engine: running" in host.command("warm-up", "/bridle")["text"])
+    (engine,) = engines_of(host)
+    return engine
+
+
+def before_reply(number, action, script):
+    def interrupted(request):
+        if request.number == number:
+            action()
+        return script(request)
+
+    return interrupted
+
+
+def test_healthy_work_and_the_deny_list_outlast_a_killed_engine(governed):
+    host = governed(denyTools=["secret"])
+    engine = ready_engine(host)
+    result = host.run(before_reply(1, engine.kill, play(call("look"), call("secret"), call("look", at="b"))))
+    assert (result.final_response, denials(result), host.runs_of("look")) == (FINAL, ["denyTools"], 2)
+    assert ready_engine(host).pid != engine.pid
+    assert host.stderr.count("The engine is being restarted") == 1
+
+
+@pytest.mark.parametrize("step", [2, 5, 6])
+def test_a_loop_outlasting_a_killed_engine_is_still_stopped(governed, step):
+    host = governed()
+    result = host.run(before_reply(step, ready_engine(host).kill, looping("look")))
+    assert why_stopped(result).rule == "repeat"
+    assert len(host.model.requests) <= 14
+
+
+@pytest.mark.parametrize(
+    ("cap", "steps", "runs"),
+    [({"maxStepsPerTurn": 8}, 8, 7), ({"maxToolCallsPerTurn": 6}, 10, 6), ({"maxTokensPerTurn": 10_000}, 10, 9)],
+)
+def test_a_killed_engine_resets_no_budget(governed, cap, steps, runs):
+    host = governed(**cap)
+    assert why_stopped(host.run(before_reply(4, ready_engine(host).kill, VARIED))).rule in cap
+    assert (len(host.model.requests), host.runs_of("look")) == (steps, runs)
+
+
+def test_a_pause_outlasts_a_killed_engine(governed):
+    host = governed()
+    engine = ready_engine(host)
+    host.command("warm-up", "/bridle off")
+    assert host.run(before_reply(1, engine.kill, looping("look")), session_id="warm-up").final_response == FINAL
+
+
+def test_a_frozen_engine_is_replaced_and_its_answer_never_applied(governed):
+    host = governed()
+    engine = ready_engine(host)
+    result = host.run(before_reply(3, engine.suspend, play(*[call("look")] * 4, call("look", at="b"))))
+    assert (result.final_response, denials(result), host.runs_of("look")) == (FINAL, [], 5)
+    wait_for(lambda: is_gone(engine))
+    assert why_stopped(host.run(looping("look"))).rule == "repeat"
+
+
+@pytest.mark.parametrize("fault", ["hangs", "mute"])
+def test_engines_that_all_freeze_let_calls_through(faulty, fault):
+    host = faulty(fault, denyTools=["secret"])
+    result = host.run(play(call("look"), call("secret"), call("look", at="b")))
+    assert (result.final_response, denials(result), host.runs_of("look")) == (FINAL, ["denyTools"], 2)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("gone", "ENOENT"), ("crashes", "status 1: planted crash"), ("version", "version is 99.0")]
+)
+def test_an_engine_that_cannot_start(governed, faulty, tmp_path, fault, cause):
+    if fault == "gone":
+        host = governed(perf_row(), env={"DSH_BRIDLE_PYTHON": str(tmp_path / "gone")}, denyTools=["secret"])
+    else:
+        host = faulty(fault, perf_row(), denyTools=["secret"])
+        starts = wait_for(lambda: (found := times_in(tmp_path / "starts"))[2:] and found)
+        assert starts[1] - starts[0] >= 1
+        assert starts[2] - starts[1] >= 2
+    result = host.run(play(call("secret"), *[call("look")] * 5), session_id="s")
+    assert (result.final_response, denials(result)) == (FINAL, ["denyTools"])
+    (told,) = [line for line in host.stderr.splitlines() if "[dsh-bridle]" in line]
+    assert cause in told
+    assert "Run `dsh-bridle install` again" in told
+    status = host.command("s", "/bridle")["text"]
+    assert cause in status
+    assert "viewCache: on" in status
+
+
+def times_in(path):
+    return [float(line) for line in path.read_text(encoding="utf-8").split()] if path.exists() else []
+
+
+@pytest.mark.parametrize(("fault", "logged"), [("stray", "stray output: "), ("raises", "`repeat` detector")])
+def test_a_fault_in_one_event_is_logged_and_costs_no_other(faulty, fault, logged):
+    host = faulty(fault)
+    engine = ready_engine(host)
+    result = host.run(play(call("look"), call("look"), call("look", at="odd"), *[call("look")] * 60))
+    assert why_stopped(result).rule == "repeat"
+    assert host.runs_of("look") <= 6
+    assert logged in host.stderr
+    assert "\x1b" not in host.stderr
+    assert engines_of(host) == [engine]
+
+
+def test_a_blocked_event_loop_is_not_held_against_the_engine(governed):
+    host = governed()
+    engine = ready_engine(host)
+    host.js("() => void ctx.on('tools/result', () => { for (const end = Date.now() + 3000; Date.now() < end; ); })")
+    host.run(play(call("look")))
+    assert engines_of(host) == [engine]
+
+
+def test_the_engine_ends_with_a_killed_host(governed):
+    host = governed()
+    engine = ready_engine(host)
+    psutil.Process(host.js("() => process.pid")).kill()
+    wait_for(lambda: is_gone(engine))
+
+
+def test_fifty_reloads_leave_nothing_over(governed):
+    host = governed()
+    listeners = "() => Object.values(ctx.events._hooks).flat().length"
+    before = host.js(listeners)
+    host.js("""async () => {
+      const {fiber} = [...ctx.loader.entries()].find((entry) => entry.options.id === 'bridle-governor');
+      for (let i = 0; i < 50; i++) await fiber.restart();
+      state.fiber = fiber;
+    }""")
+    wait_for(lambda: host.js(listeners) == before and len(engines_of(host)) == 1)
+    assert why_stopped(host.run(looping("look"))).rule == "repeat"
+    host.js("() => state.fiber.dispose()")
+    wait_for(lambda: not engines_of(host))
+    assert host.run(looping("look")).final_response == FINAL
+    assert "[dsh-bridle]" not in host.stderr
+
+
+def assert_cancelled_and_resumable(host, result):
+    assert data_of(result, "turn/end")[-1]["reason"] == {"kind": "aborted", "reason": {"kind": "user"}}
+    again = host.run(play(call("look")), session_id="s")
+    assert (again.final_response, denials(again)) == (FINAL, [])
+
+
+def test_cancelling_during_a_verdict(governed):
+    host = governed()
+    engine = ready_engine(host)
+    host.js("""() => {
+      const stop = ctx.on('tools/pre-execute', (exec, next) => {
+        stop();
+        setImmediate(() => exec.agent.cancel({kind: 'user'}));
+        return next();
+      }, {prepend: true});
+    }""")
+    result = host.run(before_reply(0, engine.suspend, looping("look")), session_id="s")
+    assert host.runs_of("look") == 0
+    assert_cancelled_and_resumable(host, result)
+
+
+def test_cancelling_during_a_wrap_up(governed):
+    host = governed()
+    result = host.run(before_reply(6, lambda: host.js(CANCEL, "s"), looping("look")), session_id="s")
+    assert "last step" in host.model.requests[6].transcript
+    assert_cancelled_and_resumable(host, result)
+
+
+def test_cancelling_as_a_stream_is_cut(governed):
+    host = governed()
+    host.js("""() => void ctx.on('llm/stream', async function* (options, next) {
+      for await (const chunk of next()) {
+        if (chunk.reason?.kind === 'max-tokens') ctx.agents.get('s').cancel({kind: 'user'});
+        yield chunk;
+      }
+    }, {prepend: true})""")
+    assert_cancelled_and_resumable(host, host.run(play(Reply(text=["Once more. "] * 5000)), session_id="s"))
