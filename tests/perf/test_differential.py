@@ -10,7 +10,7 @@ from dsh_bridle.host.launch import BUNDLE
 
 OPTIMISATIONS = [key for key, on in json.loads((BUNDLE / "perf" / "defaults.json").read_bytes()).items() if on]
 SEEDS = range(4)
-STEPS = 44
+STEPS = 46
 
 # For each optimisation, a plausible mistake: the file, the right text and the wrong one.
 CACHE_MISTAKES = {
@@ -22,6 +22,8 @@ CACHE_MISTAKES = {
 }
 MISTAKES = {
     **CACHE_MISTAKES,
+    "fastRegister": ("optimisations/fast-register.js", "throw error;", ""),
+    "fastExecute": ("optimisations/fast-execute.js", "key === 'ctx' ? ctx : ", ""),
     "batchMount": ("optimisations/batch-mount.js", "if (mount.held) announce();", ""),
     "batchUnload": ("optimisations/batch-unload.js", " || !toGo?.size", ""),
     "batchMcp": ("optimisations/batch-mcp.js", "return listing.failed === true;", "return true;"),
@@ -86,7 +88,9 @@ def test_verification_checks_every_cache_and_finds_nothing(open_lab, expected):
 @pytest.mark.parametrize("name", CACHE_MISTAKES)
 def test_verification_stops_a_wrong_cache_before_it_answers(stock, expected, mistaken, name):
     with stock.accelerated(only(name), env={"DSH_PERF_PATCH_VERIFY": "1"}, bundle=mistaken(name)):
-        assert walk(stock, 0) == expected(0)
-        assert stock.states()[name] == "stood down"
-        assert stock.status()[name]["counters"]["mismatches"] == 1
+        for seed in SEEDS:
+            assert walk(stock, seed) == expected(seed)
+            if stock.states()[name] == "stood down":
+                break
+        assert stock.status()[name]["counters"].get("mismatches") == 1
     stock.hears(f"{name} stood down (error: verification found a mismatch")

@@ -10,7 +10,7 @@ ACCELERATOR = (BUNDLE / "perf" / "index.js").as_uri()
 
 
 def walk(lab):
-    return lab.play("differential.walk", 7, 22)
+    return lab.play("differential.walk", 7, 23)
 
 
 def standing_down(lab):
@@ -73,10 +73,10 @@ def test_a_mistake_in_the_config_is_named_and_the_default_holds(stock, config, m
 @pytest.mark.parametrize(
     ("methods", "affected"),
     [
-        (["layers.effect"], {"batchMount", "batchUnload", "batchMcp", "viewCache"}),
+        (["layers.effect"], {"batchMount", "batchUnload", "batchMcp", "fastRegister", "viewCache"}),
         (["prompt.assemble"], {"fastAssembly", "sdkCache", "shortProbe"}),
         (["tools.view", "tools.schemaOf"], {"viewCache", "lazySchemas", "sdkCache"}),
-        (["tools.sdkSchemas", "tools.wireSchemas"], {"sdkCache", "shortProbe"}),
+        (["tools.sdkSchemas", "tools.wireSchemas", "tools.execute"], {"sdkCache", "shortProbe", "fastExecute"}),
     ],
 )
 def test_on_an_unknown_host_the_affected_optimisations_stand_down_and_say_so(stock, expected, methods, affected):

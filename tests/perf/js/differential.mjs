@@ -1,8 +1,9 @@
 // Plays a seeded random sequence of changes, and notes what a plugin can observe after each.
+import assert from 'node:assert';
 import { createHash } from 'node:crypto';
 import { setImmediate as tick } from 'node:timers/promises';
 
-import { names, outcome, registerMany, signal, tool } from './lab.mjs';
+import { names, original, outcome, registerMany, signal, tool } from './lab.mjs';
 
 const NAMES = ['t_a', 't_b', 't_c', 't_d', 't_secret'];
 const MOST_AGENTS = 3;
@@ -44,7 +45,6 @@ export async function walk(lab, seed, steps) {
       { parameters: { type: 'object', properties: { path: leaf, again: leaf }, required: [] } },
     ]);
     const definition = tool(name, members);
-    if (!below(12)) Object.defineProperty(definition.parameters, 'title', { get: () => live.text, enumerable: true });
     definitions.push({ definition, live });
     return definition;
   }
@@ -70,6 +70,7 @@ export async function walk(lab, seed, steps) {
       delete parameters.type;
       parameters.type = type;
     },
+    ({ parameters }, live) => Object.defineProperty(parameters, 'title', { get: () => live.text, enumerable: true, configurable: true }),
     (definition) => (definition.parameters = tool('').parameters),
     (definition, live) => Reflect.set(definition, 'description', (live.text = `text ${serial++}`)),
     ({ output }) => (output.schema.type = output.schema.type === 'string' ? 'number' : 'string'),
@@ -85,6 +86,14 @@ export async function walk(lab, seed, steps) {
       undos.push(owner.tools.register(anyTool(name)));
       deaf = false;
     },
+    refuse() {
+      const stop = ctx.once('tools/change', () => assert.fail('refused'), { prepend: true });
+      try {
+        anyContext().tools.register(anyTool(`t_refused${serial++}`));
+      } finally {
+        stop();
+      }
+    },
     restrict: () => undos.push(anyAgent().ctx.tools.restrict({ [pick(['allow', 'deny', 'deny'])]: [pick(NAMES)] })),
     present: () => undos.push(pick([anyAgent(), ...presets]).ctx.tools.presentAs(pick(['ptc', 'native']))),
     undo: () => take(undos)?.(),
@@ -96,12 +105,19 @@ export async function walk(lab, seed, steps) {
         for (const { definition, live } of definitions) edit(definition, live);
       }
       trace.push(['after an edit', await observe(agent)]);
+      for (const { definition } of definitions) delete definition.parameters.title; // A getter keeps the caches idle.
     },
     async execute() {
+      // Another plugin's wrapper on a stage of the pipeline still learns who is calling.
+      const service = original(ctx.tools);
+      service.guardReason = function () {
+        trace.push(['caller', this.ctx.fiber === ctx.fiber, original(this) === service]);
+      };
       for (const name of NAMES) {
         const { value, error } = await ctx.tools.execute({ callId: 'c', name, arguments: { path: 'p' }, agent: anyAgent(), signal });
         trace.push(['result', value ?? error.info?.code]);
       }
+      delete service.guardReason;
     },
     async scribble() {
       const agent = anyAgent();

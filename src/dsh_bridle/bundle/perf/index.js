@@ -5,6 +5,8 @@ import { batchMcp } from './optimisations/batch-mcp.js';
 import { batchMount } from './optimisations/batch-mount.js';
 import { batchUnload } from './optimisations/batch-unload.js';
 import { fastAssembly } from './optimisations/fast-assembly.js';
+import { fastExecute } from './optimisations/fast-execute.js';
+import { fastRegister } from './optimisations/fast-register.js';
 import { lazySchemas } from './optimisations/lazy-schemas.js';
 import { sdkCache } from './optimisations/sdk-cache.js';
 import { shortProbe } from './optimisations/short-probe.js';
@@ -12,7 +14,10 @@ import { viewCache } from './optimisations/view-cache.js';
 import { runOptimisation } from './run.js';
 
 /** Where two wrap one method, the later is the outer. */
-const OPTIMISATIONS = [viewCache, lazySchemas, fastAssembly, sdkCache, shortProbe, batchMount, batchUnload, batchMcp];
+const OPTIMISATIONS = [
+  fastRegister, fastExecute, viewCache, lazySchemas, fastAssembly, sdkCache, shortProbe,
+  batchMount, batchUnload, batchMcp,
+];
 
 export const name = 'bridle-perf';
 

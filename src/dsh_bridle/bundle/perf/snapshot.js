@@ -99,14 +99,15 @@ function record(source, tape, depth) {
   const isArray = Array.isArray(source);
   const prototype = Object.getPrototypeOf(source);
   if (isArray ? prototype !== Array.prototype : prototype !== Object.prototype && prototype !== null) return false;
-  const keys = Reflect.ownKeys(source);
+  if (Object.getOwnPropertySymbols(source).length) return false;
+  const keys = Object.getOwnPropertyNames(source);
   if (isArray && (keys.pop() !== 'length' || keys.length !== source.length)) return false;
 
   const start = tape.push(source, 0);
   for (const key of keys) {
     const { value, enumerable } = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(source, key));
     // Assigning `__proto__` would not make a key of it.
-    if (typeof key !== 'string' || key === '__proto__' || !enumerable || !isJson(value)) return false;
+    if (key === '__proto__' || !enumerable || !isJson(value)) return false;
     if (!isArray) tape.push(key);
     tape.push(value);
   }

@@ -2,7 +2,7 @@
 import { defineLazy } from '../lazy.js';
 import { recogniseMethod, recogniseSchemaOf } from '../recognise.js';
 import { snapshotOf } from '../snapshot.js';
-import { overlay } from '../wrap.js';
+import { untouched } from '../wrap.js';
 
 /** @type {import('../run.js').Optimisation} */
 export const lazySchemas = {
@@ -33,9 +33,10 @@ export const lazySchemas = {
     });
 
     // Fetching a method through Cordis's proxy builds a context each time, which costs more than the rest.
+    // Only another plugin's wrapper could want the caller's context here.
+    const methods = ['schemas', 'view', 'schemaOf'].map((key) => untouched(tools, key));
     run.wrap(tools, 'schemas', function (original, ...args) {
-      const view = (/** @type {unknown} */ scope) => this.view(scope); // It may write to the service.
-      return original.apply(overlay(this, { view, schemaOf: tools.schemaOf }), args);
+      return original.apply(methods.every((isStock) => isStock()) ? tools : this, args);
     });
   },
 };
