@@ -10,7 +10,7 @@ _HEX_TO_LETTERS = str.maketrans("0123456789abcdef", "ghijklmnopqrstuv")
 
 NOISE = "\ufffc"
 WORD = re.compile(r"\w+")
-_DIGITS = re.compile(r"\d+")
+_DIGIT = re.compile(r"[0-9]")
 
 # Each pattern starts with a literal or a character class, which lets `re` skip ahead quickly.
 _NOISE_PATTERNS = [
@@ -25,12 +25,20 @@ _NOISE_PATTERNS = [
             | (?<![a-z_].) (?:\d*+[hm]\d)* \d*+ (?:\.\d++)? \ ?
               (?:(?:[nu\xb5m]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?)\b|毫?秒)            # duration
         )""",
-        r"/(?:tmp[./]|t/)(?:tmp[.\w]{6,12}|pytest-of-\w+/pytest-\d+)|\\temp\\tmp\w{6,12}",
-        r"""(?:
-            pid | process(?=\W{1,3}\d{3}) | attempt | retry | elapsed | uptime | took | duration | latency | timestamp
-            | nonce | (?:request|req|trace|correlation)[\ _-]?id
-        )(?:_?ms)? [\s"':=\#(]{1,4} [a-z_-]{0,16}+ \d[\w.-]*""",
     )
+]
+# Each of these is tried only on text that has its first word, which is far quicker than one pattern for all.
+_VALUE = r"""(?:_?ms)?[\s"':=#(]{1,4}[a-z_-]{0,16}+\d[\w.-]*"""
+_LABELLED_NOISE = [
+    (word, re.compile(word + rest, re.ASCII))
+    for words, rest in (
+        (("pid", "attempt", "retry", "elapsed", "uptime", "took", "duration", "latency", "timestamp", "nonce"), _VALUE),
+        (("process",), r"(?=\W{1,3}\d{3})" + _VALUE),
+        (("req", "trace", "correlation"), r"(?:uest)?[ _-]?id" + _VALUE),
+        (("tmp",), r"(?<=[/\\]tmp)[.\w]{6,12}"),
+        (("pytest-of-",), r"\w+[/\\]pytest-\d+"),
+    )
+    for word in words
 ]
 
 
@@ -44,14 +52,17 @@ def clip(text: str) -> str:
 
 def denoise(text: str) -> str:
     """Mask what changes by itself from one run of a command to the next, in lower-case text."""
-    if _DIGITS.search(text) or "tmp" in text:
+    if _DIGIT.search(text):
         for pattern in _NOISE_PATTERNS:
+            text = pattern.sub(NOISE, text)
+    for word, pattern in _LABELLED_NOISE:
+        if word in text:
             text = pattern.sub(NOISE, text)
     return text
 
 
-def without_numbers(text: str) -> str:
-    return _DIGITS.sub("0", text)
+def without_numbers(text: str) -> bytes:
+    return text.encode(errors="surrogatepass").translate(None, b"0123456789")
 
 
 def quoted(name: str) -> str:
