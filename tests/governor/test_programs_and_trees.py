@@ -118,3 +118,19 @@ def test_it_lives_with_the_host_s_own_reminder(host):
     kinds = {event["data"]["source"]["kind"] for event in result.events if event["type"] == "user/message"}
     assert {"bridle", "repeat-tool-reminder"} <= kinds
     assert (host.runs_of("glance"), len(host.model.requests)) == (3, 7)
+
+
+def test_it_lives_with_a_guard_that_counts_calls_as_dsh_tool_governor_does(governed):
+    host = governed()
+    host.js("""() => {
+      const times = new Map();
+      ctx.tools.guard(({name, arguments: args}) => {
+        const key = JSON.stringify([name, args]);
+        times.set(key, (times.get(key) ?? 0) + 1);
+        return times.get(key) > 2 ? 'Repeated too often.' : undefined;
+      });
+    }""")
+    assert host.run(each_step(lambda step: call("look", at=WORDS[step]), 10)).final_response == FINAL
+    assert why_stopped(host.run(looping("look")))
+    assert host.runs_of("look") == 10 + 2
+    assert len(host.model.requests) <= 10
