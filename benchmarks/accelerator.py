@@ -8,6 +8,7 @@ Exits nonzero if the agents end up seeing anything other than on stock, or if a 
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -72,6 +73,8 @@ def run_driver(driver: Path, workload: Workload, rows: Sequence[Row]) -> dict[st
             **{f"BENCH_{key}": value for key, value in workload.env.items()},
             "BENCH_SCENARIOS": ",".join(workload.floors),
             "DSH_BRIDLE_PYTHON": sys.executable,
+            # The host sweeps the temporary folder in the background, which would count in the samples.
+            **dict.fromkeys(["TMPDIR", "TEMP", "TMP"], str(folder)),
         }
         work = folder.parent  # The prompt names it, so it must be the same in each run.
         command = [*host_command(), "--profile", "sdk", "--patch", str(patch)]
@@ -87,8 +90,8 @@ def run_driver(driver: Path, workload: Workload, rows: Sequence[Row]) -> dict[st
     answer: dict[str, Any] = json.loads(line) if line else {"error": "it printed no result"}
     if "results" not in answer:
         raise click.ClickException(f"the driver failed: {answer.get('error')}\n{said}")
-    if "stood down" in said or "engine" in said:
-        raise click.ClickException(f"the bundle was not whole:\n{said}")
+    if complaint := re.search(r"\[dsh-bridle\] (?!observed ).*", said):
+        raise click.ClickException(f"the bundle did not run in full: {complaint[0]}")
     return dict(answer["results"])
 
 
