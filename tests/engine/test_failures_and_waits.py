@@ -1,6 +1,7 @@
 import pytest
 from engine.driver import Driver, did, shell
 
+from dsh_bridle import Call
 from kit.scripts import WORDS
 
 
@@ -71,3 +72,85 @@ def test_a_tight_poll_that_takes_the_advice_goes_on():
     poll = did("job", "running")
     run = Driver().play([poll] * 4 + [shell("sleep 30", seconds=30), poll] * 30)
     assert (run.actions, run.ran) == (["warn", "deny"], 63)
+
+
+@pytest.mark.parametrize(
+    "poll",
+    [
+        pytest.param(did("next_event", "no events", seconds=5), id="a long poll"),
+        pytest.param(did("stack", "CREATE_IN_FLIGHT", seconds=25), id="a slow, short answer"),
+        pytest.param(did("machine", '{"status": "PROVISIONING"}', seconds=5), id="a status"),
+        pytest.param(shell("timeout 10 tail -f app.log", "a line\n" * 99, seconds=10.1), id="a time limit"),
+        pytest.param(shell("ping -n 11 localhost > nul", seconds=10), id="a pause on Windows"),
+        pytest.param(did("listen", "quiet", seconds=5, timeoutMs=5000), id="milliseconds"),
+    ],
+)
+def test_waiting_that_does_not_say_sleep(poll):
+    assert Driver().play([poll] * 60).verdicts == []
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        shell("cargo test", "running 3 tests\ntest result: ok", seconds=8),
+        shell("tsc --noEmit 2>&1", seconds=2),
+        shell("pytest tests/watcher/", "4 passed", seconds=8),
+        shell("make", "Building the parser\n" + "cc -c one more file\n" * 30 + "all made", seconds=8),
+    ],
+)
+def test_work_that_only_sounds_like_waiting(work):
+    assert Driver().play([work] * 60).ran == 3
+
+
+@pytest.mark.parametrize(("pause", "polls"), [(0.5, 60), (0.001, 3)])
+def test_a_program_may_poll_quickly(pause, polls):
+    run = Driver()
+    run.send(Call, "program", "run_code", {"code": "poll"})
+    for _ in range(60):
+        run.call(did("job", "running"), "program")
+        run.now += pause
+    assert run.ran == polls
+
+
+def test_waiting_for_a_file_to_appear():
+    missing = did("read", "Error: done.txt was not found", error=True, path="done.txt")
+    assert Driver().play([shell("sleep 30", seconds=30), missing] * 30).left_alone
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Bad Gateway",
+        "database is locked",
+        "EBUSY",
+        "DEADLINE_EXCEEDED",
+        "Throttled",
+        "服务繁忙",
+        "HTTP 503" + " at f" * 200,
+    ],
+    ids=lambda error: ascii(error[:20]),
+)
+def test_kinds_of_transient_error(error):
+    assert Driver().play([did("get", error, error=True, url="a")] * 8).left_alone
+
+
+@pytest.mark.parametrize(
+    "marker",
+    [
+        "[exit code: 2]",
+        "[Command finished with exit code 2]",
+        "[shell exited: code 2]",
+        "[killed by signal: SIGSEGV]",
+        "[shell killed by signal: SIGKILL]",
+        "[timed out after 100ms]",
+        "[Command timed out or OOM]",
+    ],
+)
+def test_a_shell_s_last_line_says_that_a_command_failed(marker):
+    run = Driver().play([shell(f"./{word}", f"starting {word}\n{marker}\n") for word in WORDS])
+    assert run.stopped_by == "failure"
+
+
+@pytest.mark.parametrize("ending", ["[Command finished with exit code 0]", "[exit code: 2]\nis what it printed"])
+def test_other_endings_do_not(ending):
+    assert Driver().play([shell(f"./{word}", f"starting {word}\n{ending}") for word in WORDS]).verdicts == []

@@ -48,6 +48,14 @@ def test_a_cycle_of_any_length_and_order(length, shuffled):
         "0x7f3a{n}c00{n}d10",
         "3f2a9c1{n}-aaaa-4bbb-8ccc-12345678900{n}",
         "/tmp/tmpab{n}cd_ef/out",
+        "host node[400{n}]: up",
+        "(node:400{n}) Warning",
+        "listening on 127.0.0.1:5432{n}",
+        "Using --seed 12{n}",
+        "req_011CTx{n}KqZ",
+        '"elapsed_s": 1.{n}',
+        "_logs/2026-03-01T10_11_1{n}_123Z-debug-0.log",
+        "[output truncated; full output: C:/Temp dir/dsh-subprocess-77-{n}-ab-stdout.log]",
         "耗时 {n}.5 秒",
     ],
 )
@@ -120,3 +128,53 @@ def test_rereading_after_each_compaction_needs_progress_in_between():
         busy.play([*reads, did("write", "OK", path=word)]).send(Compaction)
     assert 10 < idle.steps <= 30
     assert busy.verdicts == []
+
+
+@pytest.mark.parametrize("receipt", ["UPDATE 1", "INSERT 0 1", "204", "HTTP/1.1 204 No Content", "{}"])
+def test_a_batch_over_numbered_things_is_work(receipt):
+    assert Driver().play([did("apply", receipt, row=number) for number in range(200)]).verdicts == []
+
+
+@pytest.mark.parametrize("name", ["ERR-{}", "part{}.txt", "/items/{}", "10.0.0.{}", "id = {}"])
+def test_a_number_in_a_name_makes_a_new_question(name):
+    searches = [did("grep", "No matches found", pattern=name.format(number)) for number in range(30)]
+    assert Driver().play(searches).left_alone
+
+
+def test_a_number_that_counts_the_tries_does_not():
+    assert Driver().play([did("sync", "ok", attempt=number) for number in range(60)]).steps <= 16
+
+
+def test_a_description_is_no_label_where_it_is_what_a_tool_makes():
+    tickets = [did("mcp__tracker__createIssue", "created", team="a", description=word) for word in WORDS]
+    assert Driver().play([tickets[:10], *tickets[10:]]).verdicts == []
+    assert Driver().play([did("read", "same", path="a", description=word) for word in WORDS]).ran == 3
+
+
+def test_a_selector_is_no_comment():
+    assert Driver().play([did("browser", "clicked", command=f"click #{word}") for word in WORDS]).verdicts == []
+
+
+@pytest.mark.parametrize("sample", ["3f2a9c1{}-aaaa-4bbb-8ccc-123456789000", "real 0m1.{}0s\nuser 0m0.9s\nsys 0m0.1s"])
+def test_a_result_that_is_only_an_id_or_a_time_may_be_sampled(sample):
+    samples = [shell("sample", sample.format(number % 10)) for number in range(60)]
+    assert Driver().play(samples[:9]).left_alone
+    assert Driver().play(samples).steps <= 14
+    assert Driver().play(samples[:1] * 60).ran == 3
+
+
+def test_a_long_result_is_compared_whole_unless_noise_runs_through_it():
+    chance, cases = random.Random(0), [f"case {word} of {other}" for word in WORDS for other in WORDS]
+
+    def timed():
+        return "\n".join(f"{case} ({chance.randint(1, 20)} ms)" for case in cases)
+
+    assert Driver().play([shell("test", timed()) for _ in range(9)]).ran == 3
+    assert Driver().play([shell("test", f"{word}\n{timed()}") for word in WORDS[:20]]).verdicts == []
+    listings = ["\n".join([*cases[:2000], word, *cases[2000:]]) for word in WORDS[:20]]
+    assert Driver().play([shell("list", listing) for listing in listings]).verdicts == []
+
+
+def test_a_reworded_plan_is_not_news_even_if_the_result_echoes_it():
+    plans = [did("plan", f"Now: {word}", items=[{"text": word, "status": "pending"}], merge=True) for word in WORDS]
+    assert Driver().play(plans).steps <= 16

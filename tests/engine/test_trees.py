@@ -75,3 +75,18 @@ def test_a_stop_holds_against_all_but_a_person():
     run.send(Report, "A subagent has finished.")
     run.send(AutoTurn, "Continue.")
     assert run.send(Step).action == "stop"
+
+
+def test_a_part_may_come_with_all_of_the_instructions_but_only_once():
+    task = " ".join(WORDS)
+    top = Driver().play([did("delegate", "started", prompt=task)])
+    child, part = child_of(top, "child", task), f"{task} Only a.py"
+    assert child.call(did("delegate", "started", prompt=part)) is None
+    assert child_of(child, "grandchild", part).call(did("delegate", "", prompt=f"Please: {part}")).rule == "recursion"
+
+
+def test_goal_rounds_that_only_look_at_the_goal():
+    run = Driver()
+    turns(run, lambda word: run.play([did("goal", f'{{"roundsStarted": {WORDS.index(word)}}}'), []], 0))
+    assert run.stopped_by
+    assert run.steps <= 16

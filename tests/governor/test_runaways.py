@@ -1,6 +1,7 @@
 """Loops from bug reports, played in the real host by a model that ignores what it is told."""
 
 import random
+import sys
 
 import pytest
 
@@ -27,11 +28,19 @@ def assert_stopped(host, script, within, rule):
         pytest.param(lambda step: call("no_such_tool", query=WORDS[step]), 10, "failure", id="unknown tool"),
         pytest.param(lambda step: bash(f"exit 134 # {WORDS[step]}", WORDS[step]), 16, "repeat", id="broken shell"),
         pytest.param(lambda step: bash(f"{WORDS[step]} 2>&-"), 16, "failure", id="one exit code from any command"),
+        pytest.param(lambda step: bash(f": {WORDS[step]}; kill -SEGV $$"), 16, "failure", id="killed commands"),
         pytest.param(lambda step: call("bash", script=WORDS[step]), 10, "failure", id="invalid arguments"),
     ],
 )
 def test_a_loop_of_one_tool(host, reply_at, within, rule):
     assert_stopped(host, each_step(reply_at), within, rule)
+
+
+@pytest.mark.parametrize("lines", [1500, 2200, 9000], ids=["whole", "middle omitted", "start omitted"])
+def test_a_long_output_with_a_duration_on_each_line(host, lines):
+    script = f"import random\nfor n in range({lines}): print('case', n, 'passed in', random.randint(1, 20), 'ms')\n"
+    (host.cwd / "suite.py").write_text(script, encoding="utf-8")
+    assert_stopped(host, each_step(lambda _: bash(f'"{sys.executable}" suite.py')), 10, "repeat")
 
 
 def test_an_eight_call_cycle(host):

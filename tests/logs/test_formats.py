@@ -5,6 +5,7 @@ import pytest
 from logs.samples import FORMATS, NOON, Log, Reading, blocks
 
 from dsh_bridle.engine.events import AutoTurn, Call, Compaction, Report, Result, StreamText, Usage, UserMessage
+from dsh_bridle.engine.exits import exit_code_of
 from dsh_bridle.logs.items import Enforced, Opened
 
 every_format = pytest.mark.parametrize("format", FORMATS)
@@ -24,7 +25,7 @@ def test_every_format_gives_the_same_events(tmp_path, format, compressed):
         ("bash", {"command": "make"}),
         ("read", {"file_path": "a"}),
     ]
-    assert [(result.is_error, result.exit_code) for result in read.of(Result)] == [(False, 2), (True, None)]
+    assert [(result.is_error, exit_code_of(result)) for result in read.of(Result)] == [(False, 2), (True, 0)]
     assert [result.id for result in read.of(Result)] == [call.id for call in read.of(Call)]
     assert read.tokens == 2000
     assert NOON / 1000 < read.of(Call)[0].time < NOON / 1000 + 1

@@ -107,7 +107,7 @@ class Agent:
         program = self.ledger.open_calls.get(call.parent) if call.parent else None
         if program:
             if program.made_calls and len(self.ledger.open_calls) == 1:
-                self.ledger.clock.add(gap)  # The program paused between two calls.
+                self.ledger.clock.add_pause_in_program(gap)
             program.made_calls = True
         finding = _listed(attempt) or self._budget.check_call() or self._ask(lambda detector: detector.on_call(attempt))
         self.ledger.open_calls.put(call.id, attempt)

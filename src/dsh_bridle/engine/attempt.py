@@ -9,13 +9,16 @@ from .events import Call
 from .text import WORD, clip, without_numbers
 from .tools import ToolRules
 
-_LABELS = ("description", "justification", "explanation")
+_LABELS = ("justification", "explanation")
 _LONGEST_LABEL = 300
 _COMMANDS = ("command", "cmd")
+_ORDERS = frozenset({*_COMMANDS, "code", "prompt"})
+_MAKES = re.compile(r"(?<![a-z])(?:create|add|new|update|set|edit|post|submit|save|insert|generate|record|report)")
 _LEADING_COMMENTS = re.compile(r"(?:\s*+#[^\n]*+\n)*+")
-_TRAILING_COMMENT = re.compile(r"\s#[^'\"#]*+$")
+_TRAILING_COMMENT = re.compile(r"\s#\s[^'\"#]*+$")
 _PRINTS = re.compile(r"(?:echo|printf|write-output|write-host) [^<>|&;$`*(\n]*+", re.IGNORECASE)
-_TIMEOUT = re.compile(r'"timeout\w{0,10}": \d+')
+_BOOKKEEPING = re.compile(r'"(?:timeout|attempt|retry|nonce)\w{0,10}": \d+')
+_NUMBERED_THING = re.compile(r"(?:(?<=[a-z_/.#])|(?<=[a-z]-)|id\W{1,4})(\d++)")
 _OPEN_STATUSES = ("pending", "in_progress", "todo")
 _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False, default=repr).encode
 
@@ -39,7 +42,7 @@ class Attempt:
         return self.call.tool
 
     def words(self) -> frozenset[str]:
-        spaced = _TIMEOUT.sub("", self.text.lower()).replace("\\n", " ").replace("\\t", " ")
+        spaced = _BOOKKEEPING.sub("", self.text.lower()).replace("\\n", " ").replace("\\t", " ")
         return frozenset(WORD.findall(spaced))
 
     def only_prints(self) -> bool:
@@ -47,13 +50,23 @@ class Attempt:
         return any(isinstance(command, str) and _PRINTS.fullmatch(command) for command in commands)
 
     def likeness(self) -> tuple[int, int]:
-        """Two keys: equal for calls in the same words, and equal also where their numbers differ."""
-        words = _plan_statuses(self.arguments) or " ".join(sorted(self.words()))
-        return hash((self.tool, words)), hash((self.tool, frozenset(without_numbers(words).split())))
+        """Two keys: equal for calls in the same words, and equal also where numbers differ that name nothing."""
+        words = self.words()
+        things = frozenset(_NUMBERED_THING.findall(self.text.lower()))
+        return hash((self.tool, words)), hash((self.tool, things, frozenset(without_numbers(" ".join(words)).split())))
+
+    def plan_statuses(self) -> str | None:
+        """A to-do list moves on when its statuses do, whatever its wording."""
+        values = self.arguments.values() if isinstance(self.arguments, dict) else ()
+        match [value for value in values if not isinstance(value, bool)]:
+            case [list(items)] if all(isinstance(item, dict) for item in items):
+                statuses = sorted(status for item in items if isinstance(status := item.get("status"), str))
+                return " ".join(statuses) if any(status in _OPEN_STATUSES for status in statuses) else None
+        return None
 
 
 def attempt_of(call: Call, rules: ToolRules) -> Attempt:
-    arguments = _essential(call.arguments, rules.ignore_arguments)
+    arguments = _essential(call.tool, call.arguments, rules.ignore_arguments)
     try:
         text = _encode(arguments)
     except (RecursionError, TypeError, ValueError):
@@ -61,11 +74,12 @@ def attempt_of(call: Call, rules: ToolRules) -> Attempt:
     return Attempt(call, rules, arguments, clip(text), hash((call.tool, text)))
 
 
-def _essential(arguments: Any, ignored: tuple[str, ...]) -> Any:
+def _essential(tool: str, arguments: Any, ignored: tuple[str, ...]) -> Any:
     if not isinstance(arguments, dict):
         return arguments
     kept = {name: value for name, value in arguments.items() if name not in ignored}
-    for name in _LABELS:
+    describes_its_product = _ORDERS.isdisjoint(kept) and _MAKES.search(tool.lower())
+    for name in _LABELS if describes_its_product else (*_LABELS, "description"):
         # Alone, or at length, it is what the call is about.
         if isinstance(label := kept.get(name), str) and len(label) <= _LONGEST_LABEL and len(kept) > 1:
             del kept[name]
@@ -81,14 +95,3 @@ def _without_comments(command: str) -> str:
     )
     # Among several lines, a comment may belong to a file that is being written.
     return command if "\n" in command else _TRAILING_COMMENT.sub("", command).rstrip()
-
-
-def _plan_statuses(arguments: Any) -> str | None:
-    """A to-do list moves on when its statuses do, whatever its wording."""
-    if not isinstance(arguments, dict) or len(arguments) != 1:
-        return None
-    (items,) = arguments.values()
-    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        return None
-    statuses = sorted(status for item in items if isinstance(status := item.get("status"), str))
-    return " ".join(statuses) if any(status in _OPEN_STATUSES for status in statuses) else None

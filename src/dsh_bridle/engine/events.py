@@ -62,6 +62,7 @@ class Result(BaseEvent, frozen=True):
     text: str = ""
     is_error: bool = False
     exit_code: int | None = None
+    """If None, it is read from a last line such as `[exit code: 2]`."""
     blocked: bool = False
 
 

@@ -8,9 +8,8 @@ from .events import Result
 from .reading import Reading, Tone, read
 from .recent import Recent
 from .text import clip, denoise
-from .waiting import WaitClock, declared_sleep
+from .waiting import PATIENT_SECONDS, WaitClock, declared_sleep
 
-_PATIENT_GAP_SECONDS = 20
 _LONGEST_BARE_SLEEP = 40
 
 
@@ -35,6 +34,8 @@ class Sighting:
     number: int
     wait_clock: float
     time: float | None
+    sampling: bool
+    """It is nothing but an id or a time, and not the one before."""
 
 
 @dataclass(slots=True)
@@ -42,9 +43,8 @@ class Outcome:
     attempt: Attempt
     reading: Reading
     grade: Grade
-    times: int
+    sighting: Sighting
     first_time: bool
-    waited: bool
 
 
 class Ledger:
@@ -105,8 +105,10 @@ class Ledger:
         if not (seen or reading.is_error or attempt.made_calls):
             self.last_change = self.number
         times = same.times + 1 if same and same.reading.exact == reading.exact else int(not waited)
-        self._sightings.put(attempt.key, Sighting(reading, times, self.number, self.clock.seconds, result.time))
-        return Outcome(attempt, reading, grade, times, seen is None, waited)
+        sampling = seen is not None and seen.reading.sample != reading.sample
+        sighting = Sighting(reading, times, self.number, self.clock.seconds, result.time, sampling)
+        self._sightings.put(attempt.key, sighting)
+        return Outcome(attempt, reading, grade, sighting, seen is None)
 
     def _grade_again(self, seen: Sighting, reading: Reading, novel: bool, waited: bool) -> Grade:
         if novel and not reading.is_error:
@@ -119,10 +121,15 @@ class Ledger:
     def _grade_new(self, attempt: Attempt, reading: Reading, novel: bool, waited: bool) -> Grade:
         if reading.fault:
             return Grade.PROGRESS if novel and not reading.is_error else Grade.NEUTRAL
-        same_words, same_but_numbers = (hash((key, reading.gist)) for key in attempt.likeness())
+        plan = attempt.plan_statuses()
+        same_words, same_but_numbers = (
+            hash((attempt.tool, plan) if plan else (key, reading.gist)) for key in attempt.likeness()
+        )
         twin = self._alike.put(same_words, self.clock.seconds)
         near = self._alike.put(same_but_numbers, self.clock.seconds)
         receipt = reading.tone in (Tone.SILENT, Tone.DONE)
+        if plan and twin is not None:
+            novel = False  # The result may echo the new wording.
         if novel or (receipt and twin is None and not _only_sleeps(attempt)):
             return Grade.COUNTER if attempt.only_prints() else Grade.PROGRESS
         if waited or (near is not None and self.clock.waited_since(near)):
@@ -142,7 +149,7 @@ class Ledger:
 
     def _waited(self, seen: Sighting, now: float | None) -> bool:
         gap = 0 if now is None or seen.time is None else now - seen.time
-        patient = seen.reading.pending and gap >= _PATIENT_GAP_SECONDS
+        patient = seen.reading.pending and gap >= PATIENT_SECONDS
         return patient or self.clock.waited_since(seen.wait_clock)
 
 

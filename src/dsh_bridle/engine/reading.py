@@ -6,14 +6,16 @@ from enum import Enum, auto
 
 from .attempt import Attempt
 from .events import Result
-from .text import NOISE, WORD, clip, denoise, without_numbers
+from .exits import exit_code_of
+from .text import NOISE, WORD, clip, steady_part, without_numbers
 
 _SHORT = 400
 
 _SILENT = re.compile(r"\s*(?:\(no output\))?\s*(?:\[[a-z ]*exit code:? -?\d+\])?\s*")
 _PENDING = re.compile(
-    r"\b(?:running|pending|queued|waiting|starting|building|processing|busy|in.progress|not (?:yet|ready)|no new)\b"
-    r"|运行中|进行中|等待|排队"
+    r"\b(?:running(?! \d)|pending|queued|waiting|starting|building|processing|busy|in.progress|eta|remaining)\b"
+    r"|\b(?:not (?:yet|ready)|no (?:new|messages|events|updates))\b|运行中|进行中|等待|排队"
+    r"|(?:^|(?:status|state|phase)\W{1,4})(?!nothing|missing|warning|failing|passing)[a-z]{3,20}ing\W*(?:$|,)"
 )
 _NOTHING = re.compile(
     r"\b(?:no|0|zero) (?:\w+ )?(?:match|result|file|hit|item|record|entr|row)|\b(?:not found|nothing|none found)\b"
@@ -21,13 +23,17 @@ _NOTHING = re.compile(
 )
 _DONE = re.compile(
     r"\b(?:ok|done|success\w*|sent|set|written|wrote|true|clean|(?!fail|deni|refus|unchang)[a-z]{3,}ed)\b|成功|完成|已"
+    r"|^(?:\{\}|(?:http\S{0,5} )?20[0-4](?: no content)?|(?:insert|update|delete)(?: \d+){1,2})$"
 )
 _PASSES = re.compile(r"\b(?:ok|pass\w*|succe\w+|finished|built|clean|(?:no|0) (?:error|issue|problem)s?)\b|通过|成功")
 _FAILS = re.compile(r"\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ing|ures?)|errors?)\b(?!\W+0\b)")
+_ONLY_NOISE = re.compile(r"(?:\W|real|user|sys)*+")  # With the words of the `time` command.
 _RAISED = re.compile(r"(?:error|exception): ")
 _TRANSIENT = re.compile(
     r"time[d ]{0,2}out|\b(?:429|50[0234]|529)\b|econn|eai_again|epipe|rate.?limit|too many requests|temporar"
-    r"|try again|overloaded|unavailable|connection (?:reset|refused|closed)|socket hang up|fetch failed|超时|稍后"
+    r"|try again|overloaded|unavailable|connection (?:reset|refused|closed)|socket hang up|fetch failed|超时|稍后|繁忙"
+    r"|bad gateway|internal server error|network (?:error|is unreachable)|enotfound|throttl|deadline.exceeded"
+    r"|resource.exhausted|\be?busy\b|\b(?:dead)?lock(?:ed)?\b"
 )
 # By convention these commands say "no" with status 1.
 _ASKS = re.compile(r"\b(?:[efpz]?grep|rg|ag|findstr|select-string|which|test -\w|cmp|diff)\b", re.IGNORECASE)
@@ -65,32 +71,38 @@ class Reading:
     """It ends on words of failure, which is no proof of one."""
     pending: bool = False
     """It says that something is still under way."""
+    brief: bool = False
+    sample: int | None = None
+    """For a result that is nothing but an id or a time: equal only if that is."""
 
 
 def read(attempt: Attempt, result: Result) -> Reading:
     raw = clip(result.text).strip().lower()
-    text = denoise(raw)
-    status = (result.is_error, result.exit_code or 0)
+    text, exit_code = steady_part(raw), exit_code_of(result)
+    status, brief, ending = (result.is_error, exit_code), len(text) <= _SHORT, text[-_SHORT:]
     exact, skeleton = hash((status, text)), hash((status, without_numbers(text)))
-    silent = len(text) <= _SHORT and _SILENT.fullmatch(text) is not None
-    if result.is_error or (result.exit_code and not (silent and result.exit_code == 1 and _ASKS.search(attempt.text))):
+    silent = brief and _SILENT.fullmatch(text) is not None
+    if result.is_error or (exit_code and not (silent and exit_code == 1 and _ASKS.search(attempt.text))):
         own_words, echoes = _without_echo(attempt, text)
         kind = hash((status, without_numbers(own_words)))
-        if _TRANSIENT.search(text[-_SHORT:]):
+        if _TRANSIENT.search(ending) or (result.is_error and _TRANSIENT.search(text[:_SHORT])):
             fault = Fault.TRANSIENT
         else:
             fault = Fault.GENERAL if result.is_error and not echoes else Fault.SPECIFIC
         gist = kind if result.is_error else hash((status, own_words))
         return Reading(exact, skeleton, gist, Tone.OTHER, result.is_error, fault, kind)
-    if len(text) <= _SHORT and _NOTHING.search(text):
-        return Reading(exact, skeleton, hash(_without_echo(attempt, text)[0]), passes=True)
-    tone = Tone.SILENT if silent and not result.exit_code else _tone(text)
-    ending = text[-_SHORT:]
+    # A long output may use such a word for anything. Its status is on the last line.
+    pending = _PENDING.search(text if brief else ending.rpartition("\n")[2]) is not None
+    if brief and _NOTHING.search(text):
+        return Reading(exact, skeleton, hash(_without_echo(attempt, text)[0]), passes=True, pending=pending, brief=True)
+    tone = Tone.SILENT if silent and not exit_code else _tone(text)
     complains = _FAILS.search(ending) is not None
-    passes = not (result.exit_code or complains) and _PASSES.search(ending) is not None
-    pending = _PENDING.search(ending) is not None
+    passes = not (exit_code or complains) and _PASSES.search(ending) is not None
     gist = hash((status, _distinct_parts(text)))
-    return Reading(exact, skeleton, gist, tone, passes=passes, complains=complains, pending=pending)
+    sample = hash(raw) if brief and NOISE in text and _ONLY_NOISE.fullmatch(text) else None
+    return Reading(
+        exact, skeleton, gist, tone, passes=passes, complains=complains, pending=pending, brief=brief, sample=sample
+    )
 
 
 def _tone(text: str) -> Tone:

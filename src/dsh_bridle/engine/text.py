@@ -6,6 +6,7 @@ from hashlib import blake2b
 # bundle/governor/bounds.js clips to the same ends before it sends.
 KEPT_END = 16_384
 _CLIPPED = 2 * KEPT_END + 100
+_LONG, _STEADY_END, _MUCH_NOISE = 30_000, 4096, 10
 _HEX_TO_LETTERS = str.maketrans("0123456789abcdef", "ghijklmnopqrstuv")
 
 NOISE = "\ufffc"
@@ -19,7 +20,8 @@ _NOISE_PATTERNS = [
         # UUIDs, hashes and addresses.
         r"[0-9a-f](?<![0-9a-z].)(?:x[0-9a-f]{6,16}\b|(?=[0-9a-f]{7})(?!\d++(?![a-f-]))[0-9a-f]++(?:-[0-9a-f]{4,12}+)*+\b)",
         r"""\d(?<!\d\d)(?:
-            \d{3}[-/]\d\d[-/]\d\d[t\ _]\d\d:\d\d (?::\d\d)? (?:[.,]\d+)?                # date and time
+            \d{3}[-/]\d\d[-/]\d\d[t\ _]\d\d[:_-]\d\d (?:[:_-]\d\d)? (?:[.,_]\d+)?       # date and time
+            | (?<=[a-z]\[.) \d{2,6} \]:                                                 # process in a system log
             | \d?:\d\d:\d\d (?:[.,]\d+)?                                                # time
             | (?<=[12])\d{9} (?:\d{3}){0,3} (?:\.\d+)? \b                               # seconds since 1970, or finer
             | (?<![a-z_].) (?:\d*+[hm]\d)* \d*+ (?:\.\d++)? \ ?
@@ -28,12 +30,18 @@ _NOISE_PATTERNS = [
     )
 ]
 # Each of these is tried only on text that has its first word, which is far quicker than one pattern for all.
-_VALUE = r"""(?:_?ms)?[\s"':=#(]{1,4}[a-z_-]{0,16}+\d[\w.-]*"""
+_VALUE = r"""(?:_?(?:m?s|sec(?:ond)?s?|time))?[\s"':=#(]{1,4}[a-z_-]{0,16}+\d[\w.-]*"""
 _LABELLED_NOISE = [
-    (word, re.compile(word + rest, re.ASCII))
+    (word, re.compile(re.escape(word) + rest, re.ASCII))
     for words, rest in (
         (("pid", "attempt", "retry", "elapsed", "uptime", "took", "duration", "latency", "timestamp", "nonce"), _VALUE),
-        (("process",), r"(?=\W{1,3}\d{3})" + _VALUE),
+        (("seed",), _VALUE),
+        (("round",), r"(?<![a-z]round)(?:s_?started)?" + _VALUE),
+        (("process", "node:"), r"(?=\W{0,3}\d{3})\W*+\d++"),
+        (("localhost:", "127.0.0.1:"), r"[3-6]\d{4}\b"),  # A port that the system picked.
+        (("req_",), r"(?<![a-z]req_)(?=[a-z]*+\d)\w{8,}+"),
+        (("full output:", "stored at:"), r"[^\n]*+"),  # Where the rest of a long result was saved.
+        (("(omitted ",), r"\d++"),
         (("req", "trace", "correlation"), r"(?:uest)?[ _-]?id" + _VALUE),
         (("tmp",), r"(?<=[/\\]tmp)[.\w]{6,12}"),
         (("pytest-of-",), r"\w+[/\\]pytest-\d+"),
@@ -59,6 +67,15 @@ def denoise(text: str) -> str:
         if word in text:
             text = pattern.sub(NOISE, text)
     return text
+
+
+def steady_part(raw: str) -> str:
+    """A result, less its noise. Much noise in a long one moves every cut, so only its uncut ends are kept."""
+    text = denoise(raw)
+    if len(raw) < _LONG or text.count(NOISE, -_STEADY_END) < _MUCH_NOISE:
+        return text
+    ending = text[-_STEADY_END:]
+    return ending if "truncated" in ending else text[:_STEADY_END] + ending
 
 
 def without_numbers(text: str) -> bytes:

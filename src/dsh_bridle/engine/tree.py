@@ -12,5 +12,6 @@ class Tree:
     paused: bool = False
     generation: int = 0
     """Goes up when a person writes to the top agent. Each agent then starts afresh."""
-    latest_texts: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=32))
-    """The tool and the longest argument of the latest calls, one of which may be a subagent's task."""
+    latest_texts: deque[tuple[str, str, bool]] = field(default_factory=lambda: deque(maxlen=32))
+    """The latest calls, one of which may start a subagent: the tool, its longest argument, and whether that is nearly
+    the caller's own task."""

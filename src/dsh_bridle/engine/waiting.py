@@ -1,13 +1,18 @@
 """Measures the time that an agent spends waiting. The model's own time and a tool's real work are not waiting."""
 
 import re
+from math import isclose
 
 from .attempt import Attempt
-from .reading import Reading, Tone
+from .reading import Reading
 
 _SHORTEST_WAIT = 0.9
 _SECONDS_MORE_PER_WAIT = 0.05  # A wait that never ends has to slow down.
-_WAITS = re.compile(r"sleep|(?<!a)wait|watch", re.IGNORECASE)
+_SHORTEST_NAMED_WAIT = 3  # Smaller numbers are everywhere, as in `2>&1`.
+_SHORTEST_PAUSE_IN_A_PROGRAM = 0.25
+PATIENT_SECONDS = 20
+_WAITS = re.compile(r"sleep|(?<![a/\\])(?:wait|watch)(?!\w*[/\\])", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<![\w.])\d{1,9}(?![\d.])")
 _SLEEP = re.compile(r"sleep\W{1,8}(?:s(?:econds)?\W{1,4})?(\d{1,9}(?:\.\d{1,9})?)([mh]\b)?", re.IGNORECASE)
 _UNITS = {"": 1, "m": 60, "h": 3600}
 _LONGEST_WAIT_CALL = 1000
@@ -27,8 +32,12 @@ class WaitClock:
         started = attempt.call.time
         if started is None or ended is None:
             self.add(declared_sleep(attempt))
-        elif reading.tone is Tone.SILENT or reading.pending or _WAITS.search(_summary(attempt)):
+        elif _only_waited(attempt, reading, ended - started):
             self.add(ended - started)
+
+    def add_pause_in_program(self, seconds: float) -> None:
+        """A program's polls cost no tokens, so a short pause is patience enough."""
+        self.add(max(seconds, 1) if seconds >= _SHORTEST_PAUSE_IN_A_PROGRAM else seconds)
 
     def waited_since(self, seconds: float) -> bool:
         return self.seconds - seconds >= max(_SHORTEST_WAIT, self._waits * _SECONDS_MORE_PER_WAIT)
@@ -43,6 +52,19 @@ class WaitClock:
 
 def declared_sleep(attempt: Attempt) -> float:
     return sum(float(amount) * _UNITS[unit.lower()] for amount, unit in _SLEEP.findall(_summary(attempt)))
+
+
+def _only_waited(attempt: Attempt, reading: Reading, seconds: float) -> bool:
+    summary = _summary(attempt)
+    if reading.pending or _WAITS.search(summary):
+        return True
+    if seconds < _SHORTEST_WAIT or reading.complains:
+        return False
+    if seconds >= PATIENT_SECONDS and reading.brief and not reading.passes:
+        return True
+    # It ran for as long as it asked to, in seconds or milliseconds.
+    named = [int(number) / per_second for number in _NUMBER.findall(summary) for per_second in (1, 1000)]
+    return any(isclose(seconds, length, rel_tol=0.25) for length in named if length >= _SHORTEST_NAMED_WAIT)
 
 
 def _summary(attempt: Attempt) -> str:

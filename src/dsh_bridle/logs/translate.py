@@ -1,6 +1,5 @@
 """Turns one session's events into the engine events that the live governor sends for them."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,7 +13,6 @@ from .items import Enforced, Entry, Title
 from .records import Attempt, Envelope, Message, Payload, SubCall, TokenUsage, ToolCall
 
 _REPORT_KINDS = ("subagent-settled", "agent-message", "tool-jobs")
-_EXIT_CODE = re.compile(r"(?:^|\n)\[exit code: (-?\d{1,10})\]\s*\Z")
 _DELTAS = ("text-delta", "reasoning-delta")
 
 Entries = Iterator[Entry]
@@ -162,9 +160,7 @@ class Translator:
         rule = marks.denial_rule(error, text) if result.is_error else None
         if rule:
             yield Enforced(action="deny", rule=rule, call_id=call_id, **self._stamp)
-        exited = _EXIT_CODE.search(text[-64:])
-        exit_code = int(exited[1]) if exited else None
-        yield events.Result(call_id, text, bool(result.is_error), exit_code, bool(rule), **self._stamp)
+        yield events.Result(call_id, text, bool(result.is_error), blocked=bool(rule), **self._stamp)
 
 
 def _parsed(arguments: object) -> object:

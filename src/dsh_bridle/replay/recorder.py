@@ -3,6 +3,7 @@
 from ..engine import Engine
 from ..engine.config import Config
 from ..engine.events import Call, ChildStarted, Event, Result, Step, StreamText, Usage, UserMessage
+from ..engine.exits import exit_code_of
 from ..engine.verdicts import Verdict
 from ..logs.items import Action, Closed, Enforced, Item, Opened, Title
 from .runs import CallRow, Intervention, Note, Run
@@ -104,7 +105,7 @@ class _Recorder:
     def _result(self, result: Result) -> CallRow | None:
         row = self._open_calls.pop(result.id, None)
         if row:
-            row.result, row.failed = preview(result.text), result.is_error or bool(result.exit_code)
+            row.result, row.failed = preview(result.text), result.is_error or bool(exit_code_of(result))
             if result.id not in self._programs:  # A program is judged by the calls that it makes.
                 self._step.count_call(row.tool, row.denial)
         return row

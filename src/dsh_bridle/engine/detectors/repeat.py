@@ -2,8 +2,8 @@
 
 from ..attempt import Attempt
 from ..findings import Finding
-from ..ledger import Outcome
-from ..reading import Fault, Reading
+from ..ledger import Outcome, Sighting
+from ..reading import Fault
 from ..text import quoted
 from .base import Detector
 
@@ -26,7 +26,7 @@ class Repeat(Detector):
         seen = self.ledger.unchanged(attempt)
         running = sum(other.key == attempt.key and not other.denied for other in self.ledger.open_calls.values())
         times = running + (seen.times if seen else 0)
-        if times < _allowed(attempt, seen.reading if seen else None):
+        if times < _allowed(attempt, seen):
             return None
         if running:
             return self.finding(
@@ -35,16 +35,17 @@ class Repeat(Detector):
         return self.finding("deny", _reason(attempt, times), ADVICE)
 
     def on_outcome(self, outcome: Outcome) -> Finding | None:
-        at_limit = outcome.times > 1 and outcome.times == _allowed(outcome.attempt, outcome.reading)
+        times = outcome.sighting.times
+        at_limit = times > 1 and times == _allowed(outcome.attempt, outcome.sighting)
         if not at_limit or self._warned_at == self.ledger.last_advance:
             return None
         self._warned_at = self.ledger.last_advance
-        return self.finding("warn", _reason(outcome.attempt, outcome.times), ADVICE)
+        return self.finding("warn", _reason(outcome.attempt, times), ADVICE)
 
 
-def _allowed(attempt: Attempt, latest: Reading | None) -> int:
-    transient = latest is not None and latest.fault is Fault.TRANSIENT
-    return attempt.rules.repeat_threshold * (TRANSIENT_ROOM if transient else 1)
+def _allowed(attempt: Attempt, latest: Sighting | None) -> int:
+    may_differ = latest is not None and (latest.sampling or latest.reading.fault is Fault.TRANSIENT)
+    return attempt.rules.repeat_threshold * (TRANSIENT_ROOM if may_differ else 1)
 
 
 def _reason(attempt: Attempt, times: int) -> str:

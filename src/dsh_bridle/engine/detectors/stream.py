@@ -13,11 +13,12 @@ _TIMES_ALLOWED = 2  # A draft may be written out again.
 _CREDIT_FOR_NEW_TEXT = 3
 
 # A line; in a long line, a sentence; in a long sentence, a few words. No match depends on text past the lookahead.
-_SEGMENT = re.compile(r"[^\n]{0,200}+\n|[^\n]{0,200}?(?:[.!?;] |[。！？；])|[^\n]{0,40}[ ，]|[^\n]{24}")  # noqa: RUF001
+_SEGMENT = re.compile(r"[^\n]{0,200}+\n|[^\n]{0,200}?(?:[.!?;] |[。！？；，])|[^\n]{0,40} |[^\n]{24}")  # noqa: RUF001
 _LOOKAHEAD = 202
-_FENCE = re.compile(r"\s*(?:```|~~~)")
-_CODE_OR_TABLE = re.compile(r"[ \t|<{\[\"]")
-_LIST_ITEM = re.compile(r"[-*+>] |\d+[.)、]")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})(\w?)")
+_CODE_OR_TABLE = re.compile(r"[ \t|<{\[\"]|.*(?: \| |\t)")
+_LIST_ITEM = re.compile(r"[-*+>•·] |\*\*|#+ |\d+[.)、]")
+_SENTENCE = re.compile(r"[^=(){}|]*\w[.!?。！？][\"”]?\s*")  # noqa: RUF001
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -28,7 +29,8 @@ class _Channel:
         self._times: Recent[str, int] = Recent()
         self._repeated = 0.0
         self._at_line_start = True
-        self._in_fence = self._structured = False
+        self._structured = False
+        self._fence = ""
 
     def circles_after(self, piece: str) -> bool:
         text, start = self._rest + piece, 0
@@ -42,17 +44,31 @@ class _Channel:
 
     def _add(self, segment: str) -> None:
         if self._at_line_start:
-            self._in_fence ^= _FENCE.match(segment) is not None
-            listed = not self._reasoning and _LIST_ITEM.match(segment)
-            self._structured = bool(self._in_fence or listed or _CODE_OR_TABLE.match(segment))
+            self._follow_fences(segment)
+            self._structured = bool(self._fence) or self._looks_structured(segment)
         self._at_line_start = segment.endswith("\n")
         times = self._times.get(segment, 0)
         self._times.put(segment, times + 1)
         if times == 0:
-            self._repeated = max(0, self._repeated - _CREDIT_FOR_NEW_TEXT * len(segment))
+            # A reply may fill in a template many times, with one new line in each copy.
+            credit = _CREDIT_FOR_NEW_TEXT * len(segment) if self._reasoning else self._repeated
+            self._repeated = max(0, self._repeated - credit)
         elif times >= _TIMES_ALLOWED:
             structured = self._structured or not _LETTER.search(segment)
             self._repeated += len(segment) / (ROOM_FOR_STRUCTURE if structured else 1)
+
+    def _follow_fences(self, line: str) -> None:
+        if not (fence := _FENCE.match(line)):
+            return
+        if not self._fence:
+            self._fence = fence[1]
+        elif fence[1].startswith(self._fence) and not fence[2]:
+            self._fence = ""
+
+    def _looks_structured(self, line: str) -> bool:
+        if self._reasoning:
+            return bool(_CODE_OR_TABLE.match(line)) and not _SENTENCE.fullmatch(line)
+        return bool(_CODE_OR_TABLE.match(line) or _LIST_ITEM.match(line))
 
 
 class Stream(Detector):

@@ -8,7 +8,6 @@ import { unlessCancelled } from './cancel.js';
 /** @typedef {{number: number, denial: Promise<Verdict | null>, blocked: boolean}} Case */
 
 const PROGRAM_TOOL = 'run_code';
-const EXIT_CODE = /(?:^|\n)\[exit code: (-?\d{1,10})\]\s*$/;
 
 /**
  * @param {Context} ctx
@@ -90,8 +89,7 @@ export function hookCalls(ctx, governor) {
     if (!tally) return;
     const { number, blocked } = caseOf(exec);
     const text = boundedText(result.content.map(asText).join('\n'));
-    const exited = EXIT_CODE.exec(text.slice(-64));
-    const outcome = { text, is_error: result.isError, exit_code: exited && Number(exited[1]), blocked };
+    const outcome = { text, is_error: result.isError, blocked };
     governor.ask(tally, { type: 'Result', id: boundedName(exec.callId), ...outcome }, number);
   });
 }
