@@ -133,3 +133,28 @@ def test_the_interpreter_is_chosen_as_the_bundle_chooses_it(installed):
     assert "not on the PATH" in installed.run("doctor", status=1, env={"PATH": ""})
     installed.run("doctor", env={"PATH": sysconfig.get_path("scripts")})
     installed.run("doctor", env={"PATH": "", "DSH_BRIDLE_PYTHON": sys.executable})
+
+
+BUDGET = "- id: bridle-governor\n  config:\n    maxTokensPerTurn: 5\n"
+DENY_LIST = "- id: bridle-governor\n  config:\n    denyTools: [bash]\n"
+
+
+@pytest.mark.parametrize(
+    ("patch", "complaint"),
+    [
+        (DENY_LIST + BUDGET, "these do not apply: denyTools"),
+        ("\ufeff# Mine.\r\n[]  # Empty.\r\n\r\n" + BUDGET, "line 4: not valid YAML: entries follow an empty list"),
+        ("- id: bridle-governor\n  maxTokensPerTurn: 5\n", "bridle-governor ignores maxTokensPerTurn"),
+        ("- id: bridle-perf\n  config:\n  profile: true\n", "bridle-perf ignores profile"),
+        (BUDGET.replace("bridle-governor", "dsh-bridle"), "No row has the id dsh-bridle"),
+    ],
+)
+def test_a_setting_that_would_not_apply(installed, patch, complaint):
+    installed.write(installed.patch, patch)
+    assert complaint in installed.run("doctor", status=1)
+
+
+def test_the_home_may_replace_a_profile_s_config(installed):
+    installed.write(installed.patch, DENY_LIST + "- id: bridle-governor\n  disabled: false\n")
+    installed.write(installed.home_patch, BUDGET)
+    assert "these do not apply: denyTools" in installed.run("doctor")

@@ -189,3 +189,7 @@ def test_a_legacy_code_page_does_not_stop_the_report(unused_home):
 
 def test_the_bundle_has_the_version_of_the_package():
     assert json.loads((BUNDLE / "package.json").read_bytes())["version"] == VERSION
+
+
+def test_making_a_new_profile_points_out_those_in_use(home):
+    assert "Not installed in: sdk" in home.run("install", "web")

@@ -21,6 +21,7 @@ MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
 
 _TAB_INDENT = re.compile(r"^ *\t[ \t]*(?=[^\s#])", re.MULTILINE)
+_EMPTY_LIST_THEN_ENTRY = re.compile(r"^\[\](?:\s|#.*+)*+- ", re.MULTILINE)
 
 
 class BrokenFile(BridleError):
@@ -114,6 +115,8 @@ def parse_yaml(text: str, path: Path) -> Any:
         cause = error.problem
         if error.context and error.context_mark:
             cause = f"{cause}, {error.context} from line {error.context_mark.line + 1}"
+        if _EMPTY_LIST_THEN_ENTRY.search(text.removeprefix(BOM)):
+            cause = "entries follow an empty list; remove the `[]` above them"
         raise BrokenFile(path, error.problem_mark.line + 1, f"not valid YAML: {cause}") from error
     except ReaderError as error:
         raise BrokenFile(path, line_at(text, error.position), f"not valid YAML: {error.reason}") from error

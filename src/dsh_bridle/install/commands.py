@@ -21,9 +21,10 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 def install(profile: str | None) -> None:
     """Add dsh-bridle to a profile in DSH_HOME, or upgrade it."""
     with _working_on(profile, "install") as chosen:
+        is_new = not chosen.exists()
         _say(*installer.install(chosen))
         without = [other.name for other in all_profiles(chosen.home) if not may_have_bridle(other)]
-    if profile is None and without:
+    if (profile is None or is_new) and without:
         _say(f"Not installed in: {', '.join(without)}. Choose another profile with --profile.")
     _say(f"Restart DSH to load it. To check it, run: {bridle_command('doctor', chosen)}")
 

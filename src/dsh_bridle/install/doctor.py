@@ -15,6 +15,7 @@ from .bundle import differing_files, is_link, version_in
 from .handshake import PYTHON_VARIABLE, engine_command, engine_version
 from .hints import bridle_command, dsh_plugin_remove
 from .migration import SUCCESSORS, installed_rows, manual_cure, old_plugins_on
+from .overrides import slips_in
 from .settings import GOVERNOR, PERF, config_problems
 from .templates import require_known
 
@@ -106,11 +107,8 @@ def _check_row(profile: Profile, row_id: str, found: list[Row], *, any_active: b
         for other in found
         if other.inserted_by.bundle != PACKAGE
     ]
-    for layer in (user_layer(profile.patch), user_layer(profile.home_patch)):
-        for entry in layer.entries:
-            if entry.get("id") == row_id and entry.get("name") not in (None, "", row.fields.get("name")):
-                text = f"The host skips an override of {row_id}, since it has `name: {entry['name']}`"
-                faults.append(Finding("FAIL", text, f"Remove that `name` from {layer.path}."))
+    for slip in slips_in([user_layer(profile.patch), user_layer(profile.home_patch)], row):
+        faults.append(Finding("note" if slip.may_be_meant else "FAIL", slip.text, slip.cure))
     for problem in config_problems(row_id, row.fields.get("config")):
         faults.append(Finding("FAIL", f"{row_id}: {problem}", f"Correct the config in {row.set_by['config'].path}."))
     if not row.enabled:

@@ -9,6 +9,7 @@ from ..host.launch import BUNDLE
 
 GOVERNOR = "bridle-governor"
 PERF = "bridle-perf"
+_UNKNOWN = "not a known key"
 
 
 def config_problems(row_id: str, config: object) -> list[str]:
@@ -21,8 +22,12 @@ def config_problems(row_id: str, config: object) -> list[str]:
     problems = []
     for key, value in config.items():
         found = check({key: value})
-        problems += [problem for problem in found if not has_expression(value) or "not a known key" in problem]
+        problems += [problem for problem in found if not has_expression(value) or _UNKNOWN in problem]
     return problems
+
+
+def is_setting(row_id: str, key: object) -> bool:
+    return not any(_UNKNOWN in problem for problem in config_problems(row_id, {key: None}))
 
 
 def _governor_problems(config: object) -> list[str]:

@@ -1,0 +1,40 @@
+"""Finds settings in the user's patches that the host passes over without a word."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..home.profiles import PACKAGE
+from ..home.rows import Entry, Layer, Row
+from .settings import GOVERNOR, is_setting
+
+
+class Slip(NamedTuple):
+    text: str
+    cure: str
+    may_be_meant: bool = False
+
+
+def slips_in(layers: list[Layer], row: Row) -> Iterator[Slip]:
+    earlier: tuple[Layer, Entry] | None = None
+    entries = [(layer, entry) for layer in layers for entry in layer.entries]
+    for layer, entry in entries:
+        if entry.get("id") == PACKAGE and row.id == GOVERNOR:
+            yield Slip(f"No row has the id {PACKAGE}", f"In {layer.path}, use bridle-governor or bridle-perf.")
+        if entry.get("id") != row.id:
+            continue
+        if entry.get("name") not in (None, "", row.fields.get("name")):
+            text = f"The host skips an override of {row.id}, since it has `name: {entry['name']}`"
+            yield Slip(text, f"Remove that `name` from {layer.path}.")
+            continue
+        if stray := [key for key in entry if is_setting(str(row.id), key)]:
+            yield Slip(f"{row.id} ignores {', '.join(stray)}", f"In {layer.path}, indent each setting under `config:`.")
+        if "config" not in entry:
+            continue
+        if earlier and (lost := [key for key in _keys(earlier[1]) if key not in _keys(entry)]):
+            text = f"A later entry for {row.id} replaces the whole config, so these do not apply: {', '.join(lost)}"
+            yield Slip(text, f"Put all of the keys in the last entry, in {layer.path}.", earlier[0] is not layer)
+        earlier = layer, entry
+
+
+def _keys(entry: Entry) -> list[str]:
+    return list(map(str, entry["config"])) if isinstance(entry["config"], dict) else []
