@@ -69,3 +69,9 @@ def test_the_command_prints_the_findings_before_any_table(home):
     assert done.returncode == 0
     assert done.stdout.splitlines()[2].startswith("Slowest: slow, in agent/pre-step, took ")
     assert "Profiling sdk: steps" in done.stderr
+
+
+def test_hearing_each_plugin_load_is_not_chatty():
+    watcher = site("watcher", "internal/plugin", calls=558)
+    assert blamed(report_of(watcher)) == []
+    assert blamed(report_of(watcher, site("hearer", calls=122))) == [("chatty", "hearer")]

@@ -121,11 +121,13 @@ def _chattiest(rows: list[Row]) -> Iterator[Finding]:
     if not rows:
         return
     [(plugin, count)] = fired.most_common(1)
-    most_called = max(rows, key=lambda row: row.calls)
+    # Cordis fires its own events for each plugin that loads, however the listener behaves.
+    heard = (row for row in rows if not row.event.startswith("internal/"))
+    most_called = max(heard, key=lambda row: row.calls, default=None)
     if count >= _CHATTY_COUNT:
         source = max((row for row in rows if row.plugin == plugin), key=lambda row: row.fired)
         yield Finding("chatty", plugin, source.event, f"fired {_count(count, 'event')}")
-    elif most_called.calls >= _CHATTY_COUNT:
+    elif most_called and most_called.calls >= _CHATTY_COUNT:
         yield Finding("chatty", most_called.plugin, most_called.event, f"was called {most_called.calls:,} times")
 
 
