@@ -6,6 +6,9 @@ from deepseek_harness import DeepSeekHarness
 
 from dsh_bridle import Config, govern, why_stopped
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
+
 config = Config(max_tokens_per_turn=500_000, deny_tools=("browser_*",))
 with DeepSeekHarness(patches=govern(config)) as harness:
     result = harness.run(sys.argv[1])

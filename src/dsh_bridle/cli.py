@@ -40,6 +40,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BridleError as error:
             raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from error
+        except BrokenPipeError:
+            raise  # Click ends quietly.
+        except OSError as error:
+            raise click.ClickException(printable(str(error))) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

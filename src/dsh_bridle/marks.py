@@ -46,6 +46,10 @@ def stop_of(reason: Mapping[str, Any]) -> Stop | None:
     return Stop(rule, message) if rule else None
 
 
+def reason_in(stop: Stop) -> str:
+    return stop.message.partition(" stopped this turn. ")[2].partition(" Send a message")[0]
+
+
 def _tagged_rule(text: str) -> str | None:
     match = _TAG.match(text)
     return match[1] if match else None

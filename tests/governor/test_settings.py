@@ -114,6 +114,7 @@ def test_the_command_shows_the_turn_and_pauses_only_the_loop_rules(governed):
     status = host.command("s", "/bridle")["text"]
     for part in ("calls: 3 (no limit)", "steps: 7 of 20", "tokens: 7,350", "deny (repeat): `look`", "Engine: running"):
         assert part in status
+    assert "This turn, stopped until you write:" in status
     assert "paused" in host.command("s", "/bridle off")["text"]
     paused = host.run(play(call("secret"), *[call("look")] * 60), session_id="s")
     assert (why_stopped(paused).rule, denials(paused)[:-1]) == ("maxStepsPerTurn", ["denyTools"])

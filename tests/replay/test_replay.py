@@ -5,6 +5,8 @@ import time
 import pytest
 from logs.samples import DAY, FORMATS, NOON, Log
 
+from dsh_bridle import Engine, StreamText
+
 DENIED = {"code": "BRIDLE_DENIED", "name": "bridle/repeat"}
 
 
@@ -174,3 +176,9 @@ def test_a_terminal_gets_a_progress_bar(sessions, bridle, monkeypatch):
 def test_the_corpus_is_read_whole(shared, replayed):
     lines = replayed(shared / "corpus" / "tau-airline.jsonl.gz")
     assert (len(lines), sum(line["calls"] for line in lines.values())) == (105, 653)
+
+
+def test_a_stream_that_was_really_cut_shows_its_reason(sessions, bridle):
+    stop = Engine().handle(StreamText("Let me think again. " * 500))
+    Log().turn().end(kind="error", error={"code": "BRIDLE_STOPPED", "message": stop.message}).save(sessions)
+    assert f"before any call, stream: {stop.reason}\n" in bridle("replay").stdout

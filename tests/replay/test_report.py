@@ -184,3 +184,8 @@ def test_the_page_goes_in_the_current_folder_unless_told(bridle, tmp_path, monke
     assert "dsh-bridle-report.html" in bridle("report").stdout
     assert (tmp_path / "dsh-bridle-report.html").is_file()
     assert "there is no folder" in bridle("report", "-o", "missing/page.html", status=1).stderr
+
+
+def test_a_mistyped_path_leaves_the_last_report_alone(report, tmp_path):
+    page = report()
+    assert report(tmp_path / "nowhere", status=1) == page

@@ -98,3 +98,8 @@ def test_trying_settings_shows_what_would_change(bridle):
 )
 def test_a_bad_setting_is_refused_with_its_cause(bridle, arguments, cause):
     assert cause in bridle("replay", *arguments, status=1).stderr
+
+
+@pytest.mark.parametrize("globs", ["[*sh]", "[web_*, ?ash]", '["*sh"]'])
+def test_a_glob_needs_no_quotes(first_denial, globs):
+    assert first_denial("--set", f"denyTools={globs}") == 0

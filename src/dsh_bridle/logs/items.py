@@ -40,6 +40,7 @@ class Enforced(Struct, frozen=True, kw_only=True):
     action: Action
     rule: str
     call_id: str | None = None
+    reason: str = ""
     time: float | None = None
 
 

@@ -73,7 +73,7 @@ class Translator:
     def _turn_end(self, data: dict[str, Any]) -> Entries:
         self._open_calls.clear()
         if isinstance(reason := data.get("reason"), dict) and (stop := marks.stop_of(reason)):
-            yield Enforced(action="stop", rule=stop.rule, **self._stamp)
+            yield Enforced(action="stop", rule=stop.rule, reason=marks.reason_in(stop), **self._stamp)
 
     def _step_start(self, _data: object) -> None:
         self._step, self._has_run = self._stamp, True

@@ -103,6 +103,8 @@ def report(output: Path, top: int, **options: Any) -> None:
         raise BridleError(f"cannot write {output}: there is no folder {output.parent}")
     job = Job(**options)
     findings = job.findings(top)
+    if findings.problems.count and not findings.summary.runs:
+        raise BridleError(f"No run could be read, so {output} was not written.")
     try:
         output.write_text(render(findings), encoding="utf-8")
     except OSError as error:

@@ -81,7 +81,7 @@ class _Recorder:
             return
         self._really_stopped |= mark.action == "stop"
         row = None if mark.call_id is None else self._open_calls.get(mark.call_id)
-        note = Note(mark.action, preview(mark.rule), real=True)
+        note = Note(mark.action, preview(mark.rule), real=True, reason=preview(mark.reason))
         if row:
             row.denial = note
         self._record(self.run.enforced, note, row)

@@ -1,5 +1,6 @@
 """The settings that a replay runs under: the profile's, and those being tried."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from ..home.documents import parse_yaml
 from ..home.profiles import Profile
 
 _ROW = "bridle-governor"
+_BARE_GLOB = re.compile(r"([\[,]\s*)([*?][\w*?.-]*)(?=\s*[,\]])")  # YAML would take it for an alias.
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def _assigned(settings: dict[str, Any], assignment: str) -> dict[str, Any]:
     key, equals, text = (part.strip() for part in assignment.partition("="))
     if not equals:
         raise BridleError(f"--set takes KEY=VALUE, such as repeatThreshold=5, and not {assignment!r}.")
-    value = text if key == "denyMessage" else parse_yaml(text, Path(f"--set {key}"))
+    value = text if key == "denyMessage" else parse_yaml(_BARE_GLOB.sub(r'\1"\2"', text), Path(f"--set {key}"))
     group, _, rest = key.partition(".")
     if group == "tools" and "." in rest:
         glob, _, name = rest.rpartition(".")  # A glob may hold dots.

@@ -82,7 +82,7 @@ def _rows(run: Run, width: int) -> Iterator[Text]:
     row.append(verdict[0].ljust(_VERDICT_WIDTH), verdict[1]).append(printable(words.name(run)))
     label = "subagent" if run.log.subagent else run.title
     if label and width - row.cell_len > 10:
-        row.append(f"  {printable(label)}", "dim").truncate(width)
+        row.append(f"  {printable(label)}", "dim").truncate(width, overflow="ellipsis")
     yield row
     if loop is None:
         pointer = words.NO_LOOP
@@ -91,5 +91,5 @@ def _rows(run: Run, width: int) -> Iterator[Text]:
         what = f"{call.tool} {call.arguments}" if call else loop.worst.reason
         pointer = f"{words.place(loop)}, {loop.worst.rule}: {what}"
     line = Text(f"{'':<12}{printable(pointer)}", "dim")
-    line.truncate(width)
+    line.truncate(width, overflow="ellipsis")
     yield line

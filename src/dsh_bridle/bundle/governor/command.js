@@ -48,7 +48,7 @@ function status(governor, tally) {
   const rules = governor.isPaused(tally) ? 'paused (/bridle on resumes them)' : 'on';
   return [
     `Loop rules: ${rules}; policy ${policy}; mode ${observe ? 'observe' : 'enforce'}`,
-    ...section('This turn', spent, ''),
+    ...section(tally.halt && !observe ? 'This turn, stopped until you write' : 'This turn', spent, ''),
     ...section(observe ? 'Recent verdicts, not enforced' : 'Recent verdicts', verdicts, 'none'),
     `Engine: ${governor.engine.health()}`,
     ...(governor.engine.configProblems ?? []).map((problem) => `Config: ${problem}`),
