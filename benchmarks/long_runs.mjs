@@ -50,9 +50,10 @@ async function timeCalls(ctx) {
   for (let at = 0; at < WARM_UP + CALLS_PER_BLOCK; at++) {
     const start = performance.now();
     const result = await ctx.tools.execute({ callId: `c${at}`, name: 'look', arguments: { at }, agent, signal });
+    // A governed call lets the event loop run its chores, such as collecting garbage, so a plain one must too.
+    await setImmediate();
     times.push(performance.now() - start);
     if (result.isError) throw new Error(result.error.message);
-    await setImmediate();
   }
   await dispose();
   return times.slice(WARM_UP);
