@@ -83,6 +83,7 @@ def test_a_tight_poll_that_takes_the_advice_goes_on():
         pytest.param(shell("timeout 10 tail -f app.log", "a line\n" * 99, seconds=10.1), id="a time limit"),
         pytest.param(shell("ping -n 11 localhost > nul", seconds=10), id="a pause on Windows"),
         pytest.param(did("listen", "quiet", seconds=5, timeoutMs=5000), id="milliseconds"),
+        pytest.param(did("pause", "ok", seconds=4), id="a pause"),
     ],
 )
 def test_waiting_that_does_not_say_sleep(poll):
@@ -100,6 +101,10 @@ def test_waiting_that_does_not_say_sleep(poll):
 )
 def test_work_that_only_sounds_like_waiting(work):
     assert Driver().play([work] * 60).ran == 3
+
+
+def test_running_out_of_time_is_no_patience():
+    assert Driver().play([did("get", "timed out", error=True, seconds=30, timeout=30)] * 60).ran == 9
 
 
 @pytest.mark.parametrize(("pause", "polls"), [(0.5, 60), (0.001, 3)])

@@ -8,11 +8,10 @@ from .reading import Reading
 
 _SHORTEST_WAIT = 0.9
 _SECONDS_MORE_PER_WAIT = 0.05  # A wait that never ends has to slow down.
-_SHORTEST_NAMED_WAIT = 3  # Smaller numbers are everywhere, as in `2>&1`.
 _SHORTEST_PAUSE_IN_A_PROGRAM = 0.25
 PATIENT_SECONDS = 20
-_WAITS = re.compile(r"sleep|(?<![a/\\])(?:wait|watch)(?!\w*[/\\])", re.IGNORECASE)
-_NUMBER = re.compile(r"(?<![\w.])\d{1,9}(?![\d.])")
+_WAITS = re.compile(r"sleep|(?<![a/\\])(?:wait|watch|pause|delay)(?!\w*[/\\])", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<![\w.&])\d{1,9}(?![\d.>])")  # Not those of `2>&1`.
 _SLEEP = re.compile(r"sleep\W{1,8}(?:s(?:econds)?\W{1,4})?(\d{1,9}(?:\.\d{1,9})?)([mh]\b)?", re.IGNORECASE)
 _UNITS = {"": 1, "m": 60, "h": 3600}
 _LONGEST_WAIT_CALL = 1000
@@ -58,13 +57,13 @@ def _only_waited(attempt: Attempt, reading: Reading, seconds: float) -> bool:
     summary = _summary(attempt)
     if reading.pending or _WAITS.search(summary):
         return True
-    if seconds < _SHORTEST_WAIT or reading.complains:
+    if seconds < _SHORTEST_WAIT or reading.complains or reading.is_error:
         return False
     if seconds >= PATIENT_SECONDS and reading.brief and not reading.passes:
         return True
     # It ran for as long as it asked to, in seconds or milliseconds.
     named = [int(number) / per_second for number in _NUMBER.findall(summary) for per_second in (1, 1000)]
-    return any(isclose(seconds, length, rel_tol=0.25) for length in named if length >= _SHORTEST_NAMED_WAIT)
+    return any(isclose(seconds, length, rel_tol=0.25) for length in named)
 
 
 def _summary(attempt: Attempt) -> str:
