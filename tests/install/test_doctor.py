@@ -158,3 +158,9 @@ def test_the_home_may_replace_a_profile_s_config(installed):
     installed.write(installed.patch, DENY_LIST + "- id: bridle-governor\n  disabled: false\n")
     installed.write(installed.home_patch, BUDGET)
     assert "these do not apply: denyTools" in installed.run("doctor")
+
+
+@pytest.mark.parametrize("last", [DENY_LIST + "    maxTokensPerTurn: 5\n", "- {id: bridle-governor, config: !!js x}\n"])
+def test_only_the_last_entry_can_drop_a_key(installed, last):
+    installed.write(installed.patch, DENY_LIST + BUDGET + last)
+    assert "do not apply" not in installed.run("doctor")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..home.documents import Expression
 from ..home.profiles import PACKAGE
 from ..home.rows import Entry, Layer, Row
 from .settings import GOVERNOR, is_setting
@@ -15,7 +16,7 @@ class Slip(NamedTuple):
 
 
 def slips_in(layers: list[Layer], row: Row) -> Iterator[Slip]:
-    earlier: tuple[Layer, Entry] | None = None
+    configured: list[tuple[Layer, Entry]] = []
     entries = [(layer, entry) for layer in layers for entry in layer.entries]
     for layer, entry in entries:
         if entry.get("id") == PACKAGE and row.id == GOVERNOR:
@@ -28,12 +29,18 @@ def slips_in(layers: list[Layer], row: Row) -> Iterator[Slip]:
             continue
         if stray := [key for key in entry if is_setting(str(row.id), key)]:
             yield Slip(f"{row.id} ignores {', '.join(stray)}", f"In {layer.path}, indent each setting under `config:`.")
-        if "config" not in entry:
-            continue
-        if earlier and (lost := [key for key in _keys(earlier[1]) if key not in _keys(entry)]):
+        if "config" in entry:
+            configured.append((layer, entry))
+    if configured and not isinstance(row.fields.get("config"), Expression):
+        yield from _dropped_keys(row, configured)
+
+
+def _dropped_keys(row: Row, configured: list[tuple[Layer, Entry]]) -> Iterator[Slip]:
+    *earlier, (last_layer, last) = configured
+    for layer, entry in earlier:
+        if lost := [key for key in _keys(entry) if key not in _keys(last)]:
             text = f"A later entry for {row.id} replaces the whole config, so these do not apply: {', '.join(lost)}"
-            yield Slip(text, f"Put all of the keys in the last entry, in {layer.path}.", earlier[0] is not layer)
-        earlier = layer, entry
+            yield Slip(text, f"Put all of the keys in the last entry, in {last_layer.path}.", layer is not last_layer)
 
 
 def _keys(entry: Entry) -> list[str]:
