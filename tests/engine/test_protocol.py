@@ -44,7 +44,11 @@ def test_any_events_in_any_order_get_answers_that_can_be_sent(config, sequence):
         assert msgspec.json.encode(first.handle(event)) == msgspec.json.encode(second.handle(event))
 
 
-@given(st.lists(st.binary() | VALUES.map(lambda value: json.dumps([7, value]).encode()), max_size=5), VALUES)
+# Hypothesis also draws the source's own constants, one of which is a good line.
+BYTES = st.binary().filter(lambda data: b"Hello" not in data)
+
+
+@given(st.lists(BYTES | VALUES.map(lambda value: json.dumps([7, value]).encode()), max_size=5), VALUES)
 def test_a_bad_line_costs_only_itself(bad_lines, config):
     session = Session()
     session.answer(line(1, "Hello", config=config))
