@@ -49,6 +49,7 @@ def test_transient_errors_get_more_room_but_not_without_end():
         pytest.param([shell("sleep 60; cat state", "same", seconds=60)], 1, id="a sleep inside"),
         pytest.param([did("job_output", "still running", seconds=45)], 1, id="a tool that blocks"),
         pytest.param([did("job", "queued")], 30, id="a long gap"),
+        pytest.param([did("job", "running"), shell("read -t 15", seconds=15)], 1, id="silence in between"),
     ],
 )
 def test_a_patient_poll_is_healthy(steps, thinking):
@@ -78,12 +79,15 @@ def test_a_tight_poll_that_takes_the_advice_goes_on():
     "poll",
     [
         pytest.param(did("next_event", "no events", seconds=5), id="a long poll"),
-        pytest.param(did("stack", "CREATE_IN_FLIGHT", seconds=25), id="a slow, short answer"),
+        pytest.param(did("stack_status", "CREATE_IN_FLIGHT", seconds=25), id="a slow, short answer"),
         pytest.param(did("machine", '{"status": "PROVISIONING"}', seconds=5), id="a status"),
         pytest.param(shell("timeout 10 tail -f app.log", "a line\n" * 99, seconds=10.1), id="a time limit"),
         pytest.param(shell("ping -n 11 localhost > nul", seconds=10), id="a pause on Windows"),
         pytest.param(did("listen", "quiet", seconds=5, timeoutMs=5000), id="milliseconds"),
         pytest.param(did("pause", "ok", seconds=4), id="a pause"),
+        pytest.param(shell("./wait.sh", seconds=15), id="a script"),
+        pytest.param(did("job", "running 3/5", seconds=10), id="a count"),
+        pytest.param(did("job", "{\n" + '"a": 1,\n' * 99 + '"status": "in_progress"\n}', seconds=5), id="long JSON"),
     ],
 )
 def test_waiting_that_does_not_say_sleep(poll):
@@ -94,6 +98,10 @@ def test_waiting_that_does_not_say_sleep(poll):
     "work",
     [
         shell("cargo test", "running 3 tests\ntest result: ok", seconds=8),
+        shell("make | tail -20", "some lines", seconds=18),
+        did("search", "some hits", seconds=5, max_results=5),
+        did("subagent", "The answer is 4.", seconds=30, prompt="Add."),
+        did("read", "Cargo.lock is missing", error=True),
         shell("tsc --noEmit 2>&1", seconds=2),
         shell("pytest tests/watcher/", "4 passed", seconds=8),
         shell("make", "Building the parser\n" + "cc -c one more file\n" * 30 + "all made", seconds=8),

@@ -51,7 +51,6 @@ def test_a_cycle_of_any_length_and_order(length, shuffled):
         "host node[400{n}]: up",
         "(node:400{n}) Warning",
         "listening on 127.0.0.1:5432{n}",
-        "Using --seed 12{n}",
         "req_011CTx{n}KqZ",
         '"elapsed_s": 1.{n}',
         "_logs/2026-03-01T10_11_1{n}_123Z-debug-0.log",
@@ -76,8 +75,9 @@ def test_printing_one_s_own_words_does_not_go_on_for_ever():
     assert Driver().play([shell(f"echo {line} >> notes.txt") for line in lines]).verdicts == []
 
 
-def test_near_identical_calls():
-    run = Driver().play([shell(f"tail -n {20 + number} app.log", "line one\nline two") for number in range(60)])
+@pytest.mark.parametrize("flag", ["-n ", "-n", "-"])
+def test_near_identical_calls(flag):
+    run = Driver().play([shell(f"tail {flag}{20 + number} app.log", "line one\nline two") for number in range(60)])
     assert run.stopped_by == "stall"
     assert run.steps <= 16
 
@@ -148,11 +148,24 @@ def test_a_number_that_counts_the_tries_does_not():
 def test_a_description_is_no_label_where_it_is_what_a_tool_makes():
     tickets = [did("mcp__tracker__createIssue", "created", team="a", description=word) for word in WORDS]
     assert Driver().play([tickets[:10], *tickets[10:]]).verdicts == []
-    assert Driver().play([did("read", "same", path="a", description=word) for word in WORDS]).ran == 3
+    for tool in ("read", "get_settings", "get_post"):
+        assert Driver().play([did(tool, "ok", path="a", description=word) for word in WORDS]).ran == 3
 
 
 def test_a_selector_is_no_comment():
     assert Driver().play([did("browser", "clicked", command=f"click #{word}") for word in WORDS]).verdicts == []
+    assert Driver().play([shell(f"true #{word}") for word in WORDS]).ran == 3
+
+
+@pytest.mark.parametrize("result", ["Completed round {} of 30", "Stored at: /data/{}.pdf", "seed {}: ok"])
+def test_a_label_does_not_make_every_number_noise(result):
+    assert Driver().play([did("next", result.format(number)) for number in range(30)]).verdicts == []
+
+
+def test_records_with_a_status_and_a_plan_that_moves_on_are_work():
+    orders = [did("insert", "created", orders=[{"customer": word, "status": "pending"}]) for word in WORDS]
+    ticks = [[{"id": at, "status": "completed"}, {"id": at + 1, "status": "in_progress"}] for at in range(30)]
+    assert Driver().play(orders + [did("update_todos", "updated", todos=tick) for tick in ticks]).verdicts == []
 
 
 @pytest.mark.parametrize("sample", ["3f2a9c1{}-aaaa-4bbb-8ccc-123456789000", "real 0m1.{}0s\nuser 0m0.9s\nsys 0m0.1s"])

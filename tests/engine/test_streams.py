@@ -61,13 +61,19 @@ def test_honest_repetition_arrives_whole(text):
     assert cut_at(text) is None
 
 
-@pytest.mark.parametrize("line", ["  Let me look at {}.\n", '"Maybe it is {}."\n'])
-def test_indented_or_quoted_sentences_in_reasoning_are_prose(line):
+@pytest.mark.parametrize("line", ["  Let me look at {}.\n", '"Maybe it is {}."\n', "Let me run `ls | grep {}`.\n"])
+def test_sentences_in_reasoning_are_prose_however_they_are_set(line):
     assert cut_at("".join(line.format(chance.choice(WORDS[:11])) for _ in range(3000)), reasoning=True) < 8000
 
 
 def test_even_a_table_does_not_repeat_for_ever():
     assert cut_at("| yes | no |\n" * 10_000, 500)
+
+
+def test_numbered_copies_get_the_room_of_a_list():
+    copies = [f"Attempt {number}.\n" + "I am sorry, and will try once more.\n" * 9 for number in range(3000)]
+    assert cut_at("".join(copies[:100]), 500) is None
+    assert cut_at("".join(copies), 500)
 
 
 @given(st.lists(st.sampled_from(["a b. ", "\n", "| x |", "```", STOP, "word " * 30]), min_size=1), st.integers(1, 900))

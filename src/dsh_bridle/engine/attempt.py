@@ -13,12 +13,16 @@ _LABELS = ("justification", "explanation")
 _LONGEST_LABEL = 300
 _COMMANDS = ("command", "cmd")
 _ORDERS = frozenset({*_COMMANDS, "code", "prompt"})
-_MAKES = re.compile(r"(?<![a-z])(?:create|add|new|update|set|edit|post|submit|save|insert|generate|record|report)")
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_MAKES = frozenset({"create", "add", "new", "post", "submit", "save", "insert", "generate"})
+_LOOKS = frozenset({"get", "list", "search", "read", "find"})
+_SHELLS = frozenset({"bash", "sh", "shell", "pwsh", "powershell", "terminal", "exec"})
+_PLANS = re.compile(r"todo|plan|checklist", re.IGNORECASE)
 _LEADING_COMMENTS = re.compile(r"(?:\s*+#[^\n]*+\n)*+")
-_TRAILING_COMMENT = re.compile(r"\s#\s[^'\"#]*+$")
+_TRAILING_COMMENT = re.compile(r"\s#(\s?)[^'\"#]*+$")
 _PRINTS = re.compile(r"(?:echo|printf|write-output|write-host) [^<>|&;$`*(\n]*+", re.IGNORECASE)
-_BOOKKEEPING = re.compile(r'"(?:timeout|attempt|retry|nonce)\w{0,10}": \d+')
-_NUMBERED_THING = re.compile(r"(?:(?<=[a-z_/.#])|(?<=[a-z]-)|id\W{1,4})(\d++)")
+_BOOKKEEPING = re.compile(r'"(?:timeout\w{0,10}|attempt|retry|nonce)": \d+')
+_NUMBERED_THING = re.compile(r"(?:(?<=[a-z_/.#])(?<! -.)|(?<=[a-z]-)|id\W{1,4})(\d++)")
 _OPEN_STATUSES = ("pending", "in_progress", "todo")
 _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False, default=repr).encode
 
@@ -57,12 +61,13 @@ class Attempt:
 
     def plan_statuses(self) -> str | None:
         """A to-do list moves on when its statuses do, whatever its wording."""
-        values = self.arguments.values() if isinstance(self.arguments, dict) else ()
-        match [value for value in values if not isinstance(value, bool)]:
-            case [list(items)] if all(isinstance(item, dict) for item in items):
-                statuses = sorted(status for item in items if isinstance(status := item.get("status"), str))
-                return " ".join(statuses) if any(status in _OPEN_STATUSES for status in statuses) else None
-        return None
+        if not (isinstance(self.arguments, dict) and _PLANS.search(self.tool)):
+            return None
+        lists = (value for value in self.arguments.values() if isinstance(value, list))
+        items = [item for value in lists for item in value if isinstance(item, dict)]
+        if not any(item.get("status") in _OPEN_STATUSES for item in items):
+            return None
+        return " ".join(sorted(f"{item.get('id')}:{item.get('status')}" for item in items))
 
 
 def attempt_of(call: Call, rules: ToolRules) -> Attempt:
@@ -78,20 +83,23 @@ def _essential(tool: str, arguments: Any, ignored: tuple[str, ...]) -> Any:
     if not isinstance(arguments, dict):
         return arguments
     kept = {name: value for name, value in arguments.items() if name not in ignored}
-    describes_its_product = _ORDERS.isdisjoint(kept) and _MAKES.search(tool.lower())
+    parts = {part.lower() for part in _NAME_PART.findall(tool)}
+    describes_its_product = parts & _MAKES and not parts & _LOOKS and _ORDERS.isdisjoint(kept)
     for name in _LABELS if describes_its_product else (*_LABELS, "description"):
         # Alone, or at length, it is what the call is about.
         if isinstance(label := kept.get(name), str) and len(label) <= _LONGEST_LABEL and len(kept) > 1:
             del kept[name]
     for name in _COMMANDS:
         if isinstance(command := kept.get(name), str):
-            kept[name] = _without_comments(command)
+            kept[name] = _without_comments(command, in_shell=bool(parts & _SHELLS))
     return kept
 
 
-def _without_comments(command: str) -> str:
+def _without_comments(command: str, *, in_shell: bool) -> str:
     command = (
         _LEADING_COMMENTS.sub("", command, count=1).strip() if command.lstrip().startswith("#") else command.strip()
     )
     # Among several lines, a comment may belong to a file that is being written.
-    return command if "\n" in command else _TRAILING_COMMENT.sub("", command).rstrip()
+    comment = None if "\n" in command else _TRAILING_COMMENT.search(command)
+    # Outside a shell, `#name` may be a selector or a channel.
+    return command[: comment.start()].rstrip() if comment and (in_shell or comment[1]) else command

@@ -13,8 +13,8 @@ _SHORT = 400
 
 _SILENT = re.compile(r"\s*(?:\(no output\))?\s*(?:\[[a-z ]*exit code:? -?\d+\])?\s*")
 _PENDING = re.compile(
-    r"\b(?:running(?! \d)|pending|queued|waiting|starting|building|processing|busy|in.progress|eta|remaining)\b"
-    r"|\b(?:not (?:yet|ready)|no (?:new|messages|events|updates))\b|运行中|进行中|等待|排队"
+    r"\b(?!running \d+ test)(?:running|pending|queued|waiting|starting|building|processing|busy|in.progress)\b"
+    r"|\b(?:eta|remaining|not (?:yet|ready)|no (?:new|messages|events|updates))\b|运行中|进行中|等待|排队"
     r"|(?:^|(?:status|state|phase)\W{1,4})(?!nothing|missing|warning|failing|passing)[a-z]{3,20}ing\W*(?:$|,)"
 )
 _NOTHING = re.compile(
@@ -33,7 +33,7 @@ _TRANSIENT = re.compile(
     r"time[d ]{0,2}out|\b(?:429|50[0234]|529)\b|econn|eai_again|epipe|rate.?limit|too many requests|temporar"
     r"|try again|overloaded|unavailable|connection (?:reset|refused|closed)|socket hang up|fetch failed|超时|稍后|繁忙"
     r"|bad gateway|internal server error|network (?:error|is unreachable)|enotfound|throttl|deadline.exceeded"
-    r"|resource.exhausted|\be?busy\b|\b(?:dead)?lock(?:ed)?\b"
+    r"|resource.exhausted|\be?busy\b|\blocked\b|deadlock"
 )
 # By convention these commands say "no" with status 1.
 _ASKS = re.compile(r"\b(?:[efpz]?grep|rg|ag|findstr|select-string|which|test -\w|cmp|diff)\b", re.IGNORECASE)
@@ -71,7 +71,6 @@ class Reading:
     """It ends on words of failure, which is no proof of one."""
     pending: bool = False
     """It says that something is still under way."""
-    brief: bool = False
     sample: int | None = None
     """For a result that is nothing but an id or a time: equal only if that is."""
 
@@ -91,18 +90,21 @@ def read(attempt: Attempt, result: Result) -> Reading:
             fault = Fault.GENERAL if result.is_error and not echoes else Fault.SPECIFIC
         gist = kind if result.is_error else hash((status, own_words))
         return Reading(exact, skeleton, gist, Tone.OTHER, result.is_error, fault, kind)
-    # A long output may use such a word for anything. Its status is on the last line.
-    pending = _PENDING.search(text if brief else ending.rpartition("\n")[2]) is not None
+    pending = _PENDING.search(text if brief else _status_lines(ending)) is not None
     if brief and _NOTHING.search(text):
-        return Reading(exact, skeleton, hash(_without_echo(attempt, text)[0]), passes=True, pending=pending, brief=True)
+        return Reading(exact, skeleton, hash(_without_echo(attempt, text)[0]), passes=True, pending=pending)
     tone = Tone.SILENT if silent and not exit_code else _tone(text)
     complains = _FAILS.search(ending) is not None
     passes = not (exit_code or complains) and _PASSES.search(ending) is not None
     gist = hash((status, _distinct_parts(text)))
     sample = hash(raw) if brief and NOISE in text and _ONLY_NOISE.fullmatch(text) else None
-    return Reading(
-        exact, skeleton, gist, tone, passes=passes, complains=complains, pending=pending, brief=brief, sample=sample
-    )
+    return Reading(exact, skeleton, gist, tone, passes=passes, complains=complains, pending=pending, sample=sample)
+
+
+def _status_lines(ending: str) -> str:
+    """Elsewhere in a long output, a word such as "building" says nothing of how it ended."""
+    *lines, last = ending.split("\n")
+    return "\n".join([*(line for line in lines if "stat" in line or "phase" in line), last])
 
 
 def _tone(text: str) -> Tone:

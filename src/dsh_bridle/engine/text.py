@@ -20,7 +20,7 @@ _NOISE_PATTERNS = [
         # UUIDs, hashes and addresses.
         r"[0-9a-f](?<![0-9a-z].)(?:x[0-9a-f]{6,16}\b|(?=[0-9a-f]{7})(?!\d++(?![a-f-]))[0-9a-f]++(?:-[0-9a-f]{4,12}+)*+\b)",
         r"""\d(?<!\d\d)(?:
-            \d{3}[-/]\d\d[-/]\d\d[t\ _]\d\d[:_-]\d\d (?:[:_-]\d\d)? (?:[.,_]\d+)?       # date and time
+            \d{3}[-/]\d\d[-/]\d\d[t\ _]\d\d[:_]\d\d (?:[:_]\d\d)? (?:[.,_]\d+)?         # date and time
             | (?<=[a-z]\[.) \d{2,6} \]:                                                 # process in a system log
             | \d?:\d\d:\d\d (?:[.,]\d+)?                                                # time
             | (?<=[12])\d{9} (?:\d{3}){0,3} (?:\.\d+)? \b                               # seconds since 1970, or finer
@@ -35,12 +35,11 @@ _LABELLED_NOISE = [
     (word, re.compile(re.escape(word) + rest, re.ASCII))
     for words, rest in (
         (("pid", "attempt", "retry", "elapsed", "uptime", "took", "duration", "latency", "timestamp", "nonce"), _VALUE),
-        (("seed",), _VALUE),
-        (("round",), r"(?<![a-z]round)(?:s_?started)?" + _VALUE),
-        (("process", "node:"), r"(?=\W{0,3}\d{3})\W*+\d++"),
+        (("roundsstarted",), _VALUE),  # A goal's own count.
+        (("process", "(node:"), r"(?=\W{0,3}\d{3})\W*+\d++"),
         (("localhost:", "127.0.0.1:"), r"[3-6]\d{4}\b"),  # A port that the system picked.
         (("req_",), r"(?<![a-z]req_)(?=[a-z]*+\d)\w{8,}+"),
-        (("full output:", "stored at:"), r"[^\n]*+"),  # Where the rest of a long result was saved.
+        (("; full output:", "result stored at:"), r"[^\n]*+"),  # Where the rest of a long result was saved.
         (("(omitted ",), r"\d++"),
         (("req", "trace", "correlation"), r"(?:uest)?[ _-]?id" + _VALUE),
         (("tmp",), r"(?<=[/\\]tmp)[.\w]{6,12}"),

@@ -5,6 +5,7 @@ import re
 from ..events import StreamText
 from ..findings import Finding
 from ..recent import Recent
+from ..text import without_numbers
 from .base import Detector
 
 REPEATED_CHARACTERS = 3000
@@ -16,9 +17,9 @@ _CREDIT_FOR_NEW_TEXT = 3
 _SEGMENT = re.compile(r"[^\n]{0,200}+\n|[^\n]{0,200}?(?:[.!?;] |[。！？；，])|[^\n]{0,40} |[^\n]{24}")  # noqa: RUF001
 _LOOKAHEAD = 202
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(\w?)")
-_CODE_OR_TABLE = re.compile(r"[ \t|<{\[\"]|.*(?: \| |\t)")
-_LIST_ITEM = re.compile(r"[-*+>•·] |\*\*|#+ |\d+[.)、]")
-_SENTENCE = re.compile(r"[^=(){}|]*\w[.!?。！？][\"”]?\s*")  # noqa: RUF001
+_CODE_OR_TABLE = re.compile(r"[ \t|<{\[\"]")
+_LIST_ITEM = re.compile(r"[-*+>•·] |\*\*|#+ |\d+[.)、]|[^`]*(?: \| |\t)")
+_SENTENCE = re.compile(r"[^=(){}|#/*]*\w[.!?。！？][\"”]?\s*")  # noqa: RUF001
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -27,7 +28,8 @@ class _Channel:
         self._reasoning = reasoning
         self._rest = ""
         self._times: Recent[str, int] = Recent()
-        self._repeated = 0.0
+        self._shapes: Recent[bytes, bool] = Recent(256)
+        self._repeated = self._before_this_copy = 0.0
         self._at_line_start = True
         self._structured = False
         self._fence = ""
@@ -49,13 +51,20 @@ class _Channel:
         self._at_line_start = segment.endswith("\n")
         times = self._times.get(segment, 0)
         self._times.put(segment, times + 1)
-        if times == 0:
-            # A reply may fill in a template many times, with one new line in each copy.
-            credit = _CREDIT_FOR_NEW_TEXT * len(segment) if self._reasoning else self._repeated
-            self._repeated = max(0, self._repeated - credit)
+        if times == 0 and self._reasoning:
+            self._repeated = max(0, self._repeated - _CREDIT_FOR_NEW_TEXT * len(segment))
+        elif times == 0:
+            self._end_copy(segment)
         elif times >= _TIMES_ALLOWED:
             structured = self._structured or not _LETTER.search(segment)
             self._repeated += len(segment) / (ROOM_FOR_STRUCTURE if structured else 1)
+
+    def _end_copy(self, new_line: str) -> None:
+        """A reply may fill in a template many times. Copies that differ only in a number count as a list does."""
+        only_renumbered = self._shapes.put(without_numbers(new_line), True)
+        copy = self._repeated - self._before_this_copy
+        self._repeated = self._before_this_copy + copy / ROOM_FOR_STRUCTURE if only_renumbered else 0
+        self._before_this_copy = self._repeated
 
     def _follow_fences(self, line: str) -> None:
         if not (fence := _FENCE.match(line)):
