@@ -96,9 +96,7 @@ def _essential(tool: str, arguments: Any, ignored: tuple[str, ...]) -> Any:
 
 
 def _without_comments(command: str, *, in_shell: bool) -> str:
-    command = (
-        _LEADING_COMMENTS.sub("", command, count=1).strip() if command.lstrip().startswith("#") else command.strip()
-    )
+    command = _LEADING_COMMENTS.sub("", command, count=1).strip()
     # Among several lines, a comment may belong to a file that is being written.
     comment = None if "\n" in command else _TRAILING_COMMENT.search(command)
     # Outside a shell, `#name` may be a selector or a channel.

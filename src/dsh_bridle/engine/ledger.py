@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from .attempt import Attempt
 from .events import Result
-from .reading import Reading, Tone, read
+from .reading import Reading, read
 from .recent import Recent
 from .text import clip, denoise
 from .waiting import PATIENT_SECONDS, WaitClock, declared_sleep
@@ -41,10 +41,13 @@ class Sighting:
 @dataclass(slots=True)
 class Outcome:
     attempt: Attempt
-    reading: Reading
     grade: Grade
     sighting: Sighting
     first_time: bool
+
+    @property
+    def reading(self) -> Reading:
+        return self.sighting.reading
 
 
 class Ledger:
@@ -108,7 +111,7 @@ class Ledger:
         sampling = seen is not None and seen.reading.sample != reading.sample
         sighting = Sighting(reading, times, self.number, self.clock.seconds, result.time, sampling)
         self._sightings.put(attempt.key, sighting)
-        return Outcome(attempt, reading, grade, sighting, seen is None)
+        return Outcome(attempt, grade, sighting, seen is None)
 
     def _grade_again(self, seen: Sighting, reading: Reading, novel: bool, waited: bool) -> Grade:
         if novel and not reading.is_error:
@@ -121,16 +124,14 @@ class Ledger:
     def _grade_new(self, attempt: Attempt, reading: Reading, novel: bool, waited: bool) -> Grade:
         if reading.fault:
             return Grade.PROGRESS if novel and not reading.is_error else Grade.NEUTRAL
-        plan = attempt.plan_statuses()
-        same_words, same_but_numbers = (
-            hash((attempt.tool, plan) if plan else (key, reading.gist)) for key in attempt.likeness()
-        )
+        if plan := attempt.plan_statuses():
+            same_words = same_but_numbers = hash((attempt.tool, plan))
+            novel = novel and same_words not in self._alike  # The result may echo the new wording.
+        else:
+            same_words, same_but_numbers = (hash((key, reading.gist)) for key in attempt.likeness())
         twin = self._alike.put(same_words, self.clock.seconds)
         near = self._alike.put(same_but_numbers, self.clock.seconds)
-        receipt = reading.tone in (Tone.SILENT, Tone.DONE)
-        if plan and twin is not None:
-            novel = False  # The result may echo the new wording.
-        if novel or (receipt and twin is None and not _only_sleeps(attempt)):
+        if novel or (reading.is_receipt and twin is None and not _only_sleeps(attempt)):
             return Grade.COUNTER if attempt.only_prints() else Grade.PROGRESS
         if waited or (near is not None and self.clock.waited_since(near)):
             return Grade.NEUTRAL

@@ -74,6 +74,10 @@ class Reading:
     sample: int | None = None
     """For a result that is nothing but an id or a time: equal only if that is."""
 
+    @property
+    def is_receipt(self) -> bool:
+        return self.tone in (Tone.SILENT, Tone.DONE)
+
 
 def read(attempt: Attempt, result: Result) -> Reading:
     raw = clip(result.text).strip().lower()

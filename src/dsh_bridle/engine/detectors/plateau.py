@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from ..findings import Finding
 from ..ledger import Outcome
-from ..reading import Tone
 from ..recent import Recent
 from ..text import quoted
 from .base import Detector, Gauge
@@ -37,11 +36,10 @@ class Plateau(Detector):
 
     def on_outcome(self, outcome: Outcome) -> None:
         attempt, reading = outcome.attempt, outcome.reading
-        receipt = reading.tone in (Tone.SILENT, Tone.DONE)
-        if outcome.first_time and not reading.fault and (receipt or "\\n" in attempt.text):
+        if outcome.first_time and not reading.fault and (reading.is_receipt or "\\n" in attempt.text):
             self._count_edit(attempt.arguments)
         failing = reading.fault or reading.complains
-        if not failing and (receipt or reading.passes or reading.pending):
+        if not failing and (reading.is_receipt or reading.passes or reading.pending):
             self._checks.pop(attempt.key, None)
             return
         check = self._checks.get(attempt.key)
