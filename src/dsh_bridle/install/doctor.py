@@ -2,29 +2,21 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from ..errors import BridleError
 from ..home.documents import BOM, BrokenFile, read_text
 from ..home.profiles import PACKAGE, Profile
-from ..home.rows import Row, require_list, user_layer
+from ..home.rows import Layer, Row, require_list, user_layer
 from ..version import VERSION
 from .bundle import differing_files, is_link, version_in
+from .findings import Finding
 from .handshake import PYTHON_VARIABLE, engine_command, engine_version
 from .hints import bridle_command, dsh_plugin_remove
 from .migration import SUCCESSORS, installed_rows, manual_cure, old_plugins_on
 from .overrides import slips_in
 from .settings import GOVERNOR, PERF, config_problems
 from .templates import require_known
-
-
-@dataclass(frozen=True)
-class Finding:
-    status: Literal["ok", "note", "FAIL"]
-    text: str
-    cure: str | None = None
 
 
 def examine(profile: Profile) -> Iterator[Finding]:
@@ -49,8 +41,9 @@ def examine(profile: Profile) -> Iterator[Finding]:
     yield _check_bundle(profile, folder)
     if GOVERNOR in active:
         yield from _check_engine(profile, folder)
+    layers = [user_layer(profile.patch), user_layer(profile.home_patch)]
     for row_id, found in ours.items():
-        yield from _check_row(profile, row_id, found, any_active=bool(active))
+        yield from _check_row(layers, row_id, found, any_active=bool(active))
     if PERF in active and os.environ.get("DSH_PERF_PATCH") == "0":
         yield Finding("note", "DSH_PERF_PATCH=0 turns the accelerator off")
     yield from _check_old_plugins(profile, rows, active)
@@ -100,15 +93,14 @@ def _check_engine(profile: Profile, folder: Path) -> Iterator[Finding]:
         yield Finding("FAIL", f"The engine is version {version}, and the bundle is {expected}", cure)
 
 
-def _check_row(profile: Profile, row_id: str, found: list[Row], *, any_active: bool) -> Iterator[Finding]:
+def _check_row(layers: list[Layer], row_id: str, found: list[Row], *, any_active: bool) -> Iterator[Finding]:
     row = found[-1]
     faults = [
         Finding("FAIL", f"The row {row_id} is inserted twice", f"Take it out of `insert` in {other.inserted_by.path}.")
         for other in found
         if other.inserted_by.bundle != PACKAGE
     ]
-    for slip in slips_in([user_layer(profile.patch), user_layer(profile.home_patch)], row):
-        faults.append(Finding("note" if slip.may_be_meant else "FAIL", slip.text, slip.cure))
+    faults += slips_in(layers, row)
     for problem in config_problems(row_id, row.fields.get("config")):
         faults.append(Finding("FAIL", f"{row_id}: {problem}", f"Correct the config in {row.set_by['config'].path}."))
     if not row.enabled:

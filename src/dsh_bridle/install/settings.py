@@ -3,13 +3,14 @@
 import json
 import reprlib
 
-from ..engine.config import load_config
+import msgspec
+
+from ..engine.config import Config, load_config
 from ..home.documents import Expression, has_expression
 from ..host.launch import BUNDLE
 
 GOVERNOR = "bridle-governor"
 PERF = "bridle-perf"
-_UNKNOWN = "not a known key"
 
 
 def config_problems(row_id: str, config: object) -> list[str]:
@@ -22,12 +23,14 @@ def config_problems(row_id: str, config: object) -> list[str]:
     problems = []
     for key, value in config.items():
         found = check({key: value})
-        problems += [problem for problem in found if not has_expression(value) or _UNKNOWN in problem]
+        problems += [problem for problem in found if not has_expression(value) or "not a known key" in problem]
     return problems
 
 
-def is_setting(row_id: str, key: object) -> bool:
-    return not any(_UNKNOWN in problem for problem in config_problems(row_id, {key: None}))
+def keys_of(row_id: str) -> list[str]:
+    if row_id == PERF:
+        return list(json.loads((BUNDLE / "perf" / "defaults.json").read_bytes()))
+    return [spec.encode_name for spec in msgspec.structs.fields(Config)]
 
 
 def _governor_problems(config: object) -> list[str]:
@@ -35,7 +38,7 @@ def _governor_problems(config: object) -> list[str]:
 
 
 def _perf_problems(config: object) -> list[str]:
-    keys = json.loads((BUNDLE / "perf" / "defaults.json").read_bytes())
+    keys = keys_of(PERF)
     if not isinstance(config, dict):
         return [f"config is {reprlib.repr(config)}; allowed: a mapping of {', '.join(keys)}"]
     return [
