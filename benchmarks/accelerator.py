@@ -22,7 +22,7 @@ from typing import Any
 import click
 
 from dsh_bridle.host.driven import scratch_folder
-from dsh_bridle.host.launch import BUNDLE, OFFLINE_ROWS, Row, host_command, offline_env, plugin_row, write_patch
+from dsh_bridle.host.launch import OFFLINE_ROWS, Row, bundle_row, host_command, offline_env, plugin_row, write_patch
 
 HOST_SECONDS = 240
 
@@ -52,10 +52,7 @@ GROWING = ["mount", "execute", "assemble"]
 def bundle_rows(workload: Workload) -> list[Row]:
     # `execute` repeats itself, so a governor that enforces would deny it.
     governor = {"mode": "observe"} if "execute" in workload.floors else {}
-    return [
-        plugin_row("bridle-governor", BUNDLE / "governor" / "index.js", governor),
-        plugin_row("bridle-perf", BUNDLE / "perf" / "index.js"),
-    ]
+    return [bundle_row("governor", governor), bundle_row("perf")]
 
 
 def free_port() -> int:

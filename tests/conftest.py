@@ -37,3 +37,9 @@ def old_dsh():
         if found := shutil.which("dsh", path=ROOT / ".venv-old-host" / scripts):
             return found
     pytest.skip("needs host 0.1.5, which `make test` installs")
+
+
+@pytest.fixture(params=["0.2.1", "0.1.5"])
+def dsh_bin(request):
+    """The `dsh` command of each supported host; None is the one beside dsh-bridle."""
+    return request.getfixturevalue("old_dsh") if request.param == "0.1.5" else None

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 
-WITHOUT_SDK = "import sys; sys.modules['deepseek_harness_runtime'] = None; from dsh_bridle.cli import cli; cli()"
+from kit.host import WITHOUT_SDK
 
 
 def run_demo(folder, python=("-m", "dsh_bridle"), **env):

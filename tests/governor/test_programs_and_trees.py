@@ -3,7 +3,7 @@
 from dsh_bridle import why_stopped
 from dsh_bridle.host.wire import Reply, ToolCall, call
 from kit.host import wait_for
-from kit.scripts import FINAL, WORDS, denials, each_step, looping, outputs, play
+from kit.scripts import FINAL, WORDS, denials, each_step, looping, outputs, play, program
 
 PTC = {"id": "tools", "config": {"mode": "ptc"}}
 WATCH_TURNS = """() => {
@@ -12,10 +12,6 @@ WATCH_TURNS = """() => {
     if (type === 'turn/end') state.ends.push([session.id, data.reason]);
   });
 }"""
-
-
-def program(code):
-    return call("run_code", description="Run it", code=code)
 
 
 def ends_of(host, session_id):

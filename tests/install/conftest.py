@@ -117,11 +117,6 @@ def old_home(home):
     return home
 
 
-@pytest.fixture(params=["0.2.1", "0.1.5"])
-def dsh_bin(request):
-    return request.getfixturevalue("old_dsh") if request.param == "0.1.5" else None
-
-
 @pytest.fixture
 def symlink():
     def link(path, target):

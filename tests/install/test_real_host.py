@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from dsh_bridle import why_stopped
 from dsh_bridle.host.launch import BUNDLE
 from dsh_bridle.host.wire import Reply, call
-from dsh_bridle.marks import stop_of
 from kit.host import wait_for
 
 NO_OVERRIDE = {"DSH_BRIDLE_PYTHON": None}
@@ -28,7 +28,7 @@ def run_a_loop(host):
     """Returns how often the tool ran, and the rule that ended the turn."""
     host.mock_tool("look")
     result = host.run(lambda request: call("look") if request.number < 20 else Reply(text="done"), session_id="loop")
-    stop = stop_of([event for event in result.events if event["type"] == "turn/end"][-1]["data"]["reason"])
+    stop = why_stopped(result)
     return host.runs_of("look"), stop and stop.rule
 
 

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from deepseek_harness import DeepSeekHarness
 
-from dsh_bridle.host.launch import BUNDLE, OFFLINE_ROWS, offline_env, plugin_row, write_patch
+from dsh_bridle.host.launch import OFFLINE_ROWS, bundle_row, offline_env, plugin_row, write_patch
 from dsh_bridle.host.model import ScriptedModel
+
+WITHOUT_SDK = "import sys; sys.modules['deepseek_harness_runtime'] = None; from dsh_bridle.cli import cli; cli()"
 
 MOCK_TOOL = """(name, source, concurrent) => {
   const answer = new Function(`return (${source})`)();
@@ -26,11 +28,11 @@ MOCK_TOOL = """(name, source, concurrent) => {
 
 
 def governor_row(**config):
-    return plugin_row("bridle-governor", BUNDLE / "governor" / "index.js", config)
+    return bundle_row("governor", config)
 
 
 def perf_row(**config):
-    return plugin_row("bridle-perf", BUNDLE / "perf" / "index.js", config)
+    return bundle_row("perf", config)
 
 
 def wait_for(condition, seconds=30):

@@ -24,6 +24,10 @@ def bash(command, description="Run it"):
     return call("bash", command=command, description=description)
 
 
+def program(code):
+    return call("run_code", description="Run it", code=code)
+
+
 def data_of(result, kind):
     return [event["data"] for event in result.events if event["type"] == kind]
 

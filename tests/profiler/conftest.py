@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from kit.host import WITHOUT_SDK
+
 PLUGINS = Path(__file__).with_name("plugins")
 APPS = {"sdk": "sdk-app", "web": "web-app", "desktop": "web-app", "headless": "headless", "acp": "acp-app"}
-WITHOUT_SDK = "import sys; sys.modules['deepseek_harness_runtime'] = None; from dsh_bridle.cli import cli; cli()"
 
 
 class Home:
@@ -67,9 +68,3 @@ def make_home(tmp_path_factory):
 @pytest.fixture
 def home(make_home):
     return make_home()
-
-
-@pytest.fixture(params=["current", "0.1.5"])
-def any_dsh(request):
-    """The `dsh` command of each supported host; None is the one beside dsh-bridle."""
-    return request.getfixturevalue("old_dsh") if request.param == "0.1.5" else None

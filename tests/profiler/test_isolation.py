@@ -63,13 +63,13 @@ def test_nothing_of_the_users_changes_wherever_the_config_points(home):
     assert not list(temporary.glob("dsh-bridle-*"))
 
 
-def test_a_home_in_use_keeps_its_history_and_its_provider_gets_no_request(home, start_host, any_dsh):
-    if any_dsh:
-        home.use_host(any_dsh)
+def test_a_home_in_use_keeps_its_history_and_its_provider_gets_no_request(home, start_host, dsh_bin):
+    if dsh_bin:
+        home.use_host(dsh_bin)
     with ScriptedModel() as provider:
         home.add({"id": "llm-deepseek", "config": {"baseURL": provider.url}})
         home.plant("rerouter", REROUTER)
-        host = start_host(home=home.path, dsh_bin=any_dsh)
+        host = start_host(home=home.path, dsh_bin=dsh_bin)
         host.harness.run("Hello")
         host.harness.close()
         assert provider.requests

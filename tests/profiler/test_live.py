@@ -34,9 +34,9 @@ def logged(host, fault):
     return re.findall(rf"profiler: plugin (\S+) \(.*\) {fault} .* in (\S+)", host.stderr)
 
 
-def test_faults_are_logged_by_plugin_once_and_the_turn_is_unchanged(start_host, any_dsh):
+def test_faults_are_logged_by_plugin_once_and_the_turn_is_unchanged(start_host, dsh_bin):
     rows = [perf_row(profile=True), planted("innocent"), planted("slow"), planted("stuck", event="held")]
-    host = start_host(rows, dsh_bin=any_dsh)
+    host = start_host(rows, dsh_bin=dsh_bin)
     host.mock_tool("probe")
     host.js("""() => {
       ctx.on('held', async (next) => await next(), { prepend: true });

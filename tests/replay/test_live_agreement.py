@@ -8,6 +8,7 @@ import pytest
 
 from dsh_bridle.host.wire import Reply, ToolCall, call
 from kit.host import governor_row, wait_for
+from kit.scripts import program
 
 DONE = Reply(text="done")
 STEP_TOKENS = 1050
@@ -119,10 +120,6 @@ def test_calls_and_replies(observed, agreed, policy, old_host):
 
 def test_programs(observed, agreed):
     run = observed({"id": "tools", "config": {"mode": "ptc"}})
-
-    def program(code):
-        return call("run_code", description="Run", code=code)
-
     run.play("inside", [program("for (let n = 0; n < 110; n++) await tools.look({}); return 'end';")])
     run.play("across", [program(f"return await tools.look({{}}); // {n}") for n in range(7)])
     run.play("parallel", [program("await Promise.all([...'aaaaa'].map((at) => tools.peek({at})));")] * 2)

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import marks
 from ..host.driven import driven_host, scratch_folder
-from ..host.launch import BUNDLE, offline_env, plugin_row
+from ..host.launch import bundle_row, offline_env, plugin_row
 from ..host.model import ScriptedModel
 from . import script
 
@@ -48,7 +48,7 @@ class Trial:
 
 
 def run_trial(*, bridled: bool, show: Callable[[str], None]) -> Trial:
-    rows = [plugin_row(f"bridle-{part}", BUNDLE / part / "index.js") for part in ("governor", "perf") if bridled]
+    rows = [bundle_row("governor"), bundle_row("perf")] if bridled else []
     rows.append(plugin_row("bridle-demo", Path(__file__).with_name("driver.mjs")))
     plan = {
         "loopPrompt": script.LOOP_PROMPT,

@@ -45,6 +45,11 @@ def plugin_row(row_id: str, module: Path, config: Mapping[str, Any] | None = Non
     return {"insert": [{"id": row_id, "name": module.resolve().as_uri(), "config": dict(config or {})}]}
 
 
+def bundle_row(part: str, config: Mapping[str, Any] | None = None) -> Row:
+    """The row of `governor` or `perf`, loaded from this package."""
+    return plugin_row(f"bridle-{part}", BUNDLE / part / "index.js", config)
+
+
 def write_patch(path: Path, rows: Iterable[Row]) -> Path:
     path.write_text(json.dumps(list(rows), indent=2), encoding="utf-8")  # JSON is YAML.
     return path
