@@ -15,6 +15,7 @@ lint: .venv/dev-ready node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	npm run --silent lint
 
 .venv/demo-ready: pyproject.toml

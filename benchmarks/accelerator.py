@@ -21,8 +21,16 @@ from typing import Any
 
 import click
 
-from dsh_bridle.host.driven import scratch_folder
-from dsh_bridle.host.launch import OFFLINE_ROWS, Row, bundle_row, host_command, offline_env, plugin_row, write_patch
+from dsh_bridle.dsh.scripted.driven import scratch_folder
+from dsh_bridle.dsh.scripted.launch import (
+    OFFLINE_ROWS,
+    Row,
+    bundle_row,
+    host_command,
+    offline_env,
+    plugin_row,
+    write_patch,
+)
 
 HOST_SECONDS = 240
 

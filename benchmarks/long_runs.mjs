@@ -4,7 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
 import * as governor from '../src/dsh_bridle/bundle/governor/index.js';
-import { booted, finish, mountAgent, plan, playTurn, send, textTool } from '../src/dsh_bridle/host/driven.mjs';
+import { booted, finish, mountAgent, plan, playTurn, send, textTool } from '../src/dsh_bridle/dsh/scripted/driven.mjs';
 
 const MODEL = { provider: 'deepseek-official', model: 'deepseek-v4-flash' };
 const [BLOCKS, CALLS_PER_BLOCK, WARM_UP] = [10, 1000, 100];

@@ -19,10 +19,10 @@ from threading import Thread
 import click
 import psutil
 
-from dsh_bridle.host.driven import driven_host, scratch_folder
-from dsh_bridle.host.launch import offline_env, plugin_row
-from dsh_bridle.host.model import Request, ScriptedModel
-from dsh_bridle.host.wire import Reply, call
+from dsh_bridle.dsh.scripted.driven import driven_host, scratch_folder
+from dsh_bridle.dsh.scripted.launch import offline_env, plugin_row
+from dsh_bridle.dsh.scripted.model import Request, ScriptedModel
+from dsh_bridle.dsh.scripted.wire import Reply, call
 
 CONCURRENT = 50
 PARTS = 5

@@ -1,5 +1,7 @@
 """Stops runaway agents in DeepSeek Harness. The names in `__all__` are public, and the modules are not."""
 
+from .dsh.marks import Stop
+from .dsh.sdk import govern, why_stopped
 from .engine import Engine
 from .engine.config import Config, ToolConfig
 from .engine.events import (
@@ -16,8 +18,6 @@ from .engine.events import (
     UserMessage,
 )
 from .engine.verdicts import Verdict
-from .marks import Stop
-from .sdk import govern, why_stopped
 
 __all__ = [
     "AgentEnded",

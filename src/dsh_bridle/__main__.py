@@ -4,7 +4,7 @@ import sys
 def main() -> None:
     # The host waits for the engine, so that path does not import the command line's libraries.
     if sys.argv[1:] == ["serve"]:
-        from .serve import serve
+        from .dsh.serve import serve
 
         serve()
     else:

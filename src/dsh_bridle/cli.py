@@ -1,4 +1,4 @@
-"""The `dsh-bridle` command. Each subcommand lives with the code that it runs."""
+"""The `dsh-bridle` command. A subcommand is imported only when it is needed."""
 
 import importlib
 import io
@@ -18,7 +18,7 @@ _MODULES = {
     "demo": "demo",
     "replay": "replay",
     "report": "replay",
-    "profile": "profiler",
+    "profile": "profile",
 }
 
 
@@ -29,7 +29,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        module = importlib.import_module(f".{_MODULES[cmd_name]}.commands", __package__)
+        module = importlib.import_module(f".commands.{_MODULES[cmd_name]}", __package__)
         command: click.Command = getattr(module, cmd_name)
         return command
 

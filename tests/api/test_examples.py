@@ -3,9 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from dsh_bridle.host.launch import offline_env
-from dsh_bridle.host.model import ScriptedModel
-from dsh_bridle.host.wire import call
+from dsh_bridle.dsh.scripted.launch import offline_env
+from dsh_bridle.dsh.scripted.model import ScriptedModel
+from dsh_bridle.dsh.scripted.wire import call
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -42,6 +42,6 @@ def test_every_public_name_exists():
 
 
 def test_the_engine_starts_without_the_slow_imports():
-    code = "import sys, dsh_bridle.serve; print(*sys.modules)"
+    code = "import sys, dsh_bridle.dsh.serve; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True).stdout
     assert not {"click", "rich", "jinja2", "ruamel.yaml", "asyncio", "importlib.metadata"} & set(loaded.split())

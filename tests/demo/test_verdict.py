@@ -4,7 +4,7 @@ import pytest
 
 from dsh_bridle.demo.trial import Mount, Task, Trial
 from dsh_bridle.demo.verdict import shortcomings
-from dsh_bridle.marks import Stop
+from dsh_bridle.dsh.marks import Stop
 
 HEALTHY = Task(steps=14, tokens=900, failed_calls=0, notices=0, ending="completed", stop=None)
 STOCK = Trial(replace(HEALTHY, steps=30, tokens=3000), HEALTHY, Mount(ms=900, events=120, offered=["a"]), [])

@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from dsh_bridle import serve
+from dsh_bridle.dsh import serve
 from dsh_bridle.engine.detectors.repeat import Repeat
 
 FAULT = os.environ["ENGINE_FAULT"]

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from dsh_bridle import why_stopped
-from dsh_bridle.host.wire import Reply, call
+from dsh_bridle.dsh.scripted.wire import Reply, call
 from kit.engines import engines_of, is_gone
 from kit.host import perf_row, wait_for
 from kit.scripts import FINAL, WORDS, data_of, denials, each_step, looping, play

@@ -3,7 +3,7 @@
 import pytest
 
 from dsh_bridle import why_stopped
-from dsh_bridle.host.wire import Reply, ToolCall, call
+from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
 from kit.scripts import FINAL, WORDS, bash, denials, each_step, looping, outputs, play
 
 

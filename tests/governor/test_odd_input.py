@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from dsh_bridle import why_stopped
-from dsh_bridle.host.wire import call
+from dsh_bridle.dsh.scripted.wire import call
 from kit.engines import engines_of
 from kit.scripts import FINAL, denials, looping, play
 

@@ -1,7 +1,7 @@
 """Loops inside one step, and beyond one turn."""
 
 from dsh_bridle import why_stopped
-from dsh_bridle.host.wire import Reply, ToolCall, call
+from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
 from kit.host import wait_for
 from kit.scripts import FINAL, WORDS, denials, each_step, looping, outputs, play, program
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from dsh_bridle import why_stopped
-from dsh_bridle.host.wire import Reply, ToolCall, call
+from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
 from kit.host import wait_for
 from kit.scripts import FINAL, WORDS, bash, data_of, denials, each_step, looping, notices, outputs, play
 

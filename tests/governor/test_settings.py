@@ -7,9 +7,9 @@ import re
 import pytest
 
 from dsh_bridle import Call, Config, Engine, why_stopped
+from dsh_bridle.dsh import BUNDLE
+from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
 from dsh_bridle.engine.tools import matches
-from dsh_bridle.host.launch import BUNDLE
-from dsh_bridle.host.wire import Reply, ToolCall, call
 from kit.scripts import FINAL, WORDS, data_of, denials, each_step, looping, notices, outputs, play
 
 DENY_LIST = (BUNDLE / "governor" / "deny-list.js").resolve().as_uri()

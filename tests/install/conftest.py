@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from dsh_bridle.cli import cli
-from dsh_bridle.home.profiles import Profile
-from dsh_bridle.home.rows import compose, profile_layers
-from dsh_bridle.host.launch import host_command, offline_env
+from dsh_bridle.dsh.home.profiles import Profile
+from dsh_bridle.dsh.home.rows import compose, profile_layers
+from dsh_bridle.dsh.scripted.launch import host_command, offline_env
 
 BASE_BUNDLES = ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-sdk-app"]
 

@@ -5,7 +5,7 @@ import sysconfig
 
 import pytest
 
-from dsh_bridle.install import handshake
+from dsh_bridle.dsh.install import handshake
 from dsh_bridle.version import VERSION
 
 INSTALL = "Run: dsh-bridle install --profile sdk"

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from dsh_bridle.home import row_config
-from dsh_bridle.home.rows import parse_patch
+from dsh_bridle.dsh.home import row_config
+from dsh_bridle.dsh.home.rows import parse_patch
 
 ENTRY = "- id: other\n  config:\n    key: !!js process.env.KEY  # Why.\n"
 PATCHES = {
@@ -134,12 +134,12 @@ def test_a_broken_file_is_named_with_its_line_and_left_alone(home, file, content
 
 def test_row_config_is_the_last_override_that_the_host_would_apply(home, capsys):
     home.write(home.patch, "- {id: bridle-governor, config: {mode: observe}}\n")
-    assert row_config(home.path, "sdk", "bridle-governor") == {"mode": "observe"}
+    assert row_config(home.path, "sdk", "bridle-governor", print) == {"mode": "observe"}
     home.write(
         home.home_patch,
         "- {id: bridle-governor, config: {maxTokensPerTurn: 1e6, denyTools: [!!js a]}}\n"
         "- {id: bridle-governor, name: another-module, config: {repeatThreshold: 9}}\n",
     )
-    assert repr(row_config(home.path, "sdk", "bridle-governor")) == "{'maxTokensPerTurn': 1000000}"
-    assert "denyTools of bridle-governor keeps its default" in capsys.readouterr().err
-    assert row_config(home.path, "absent", "bridle-governor") == {}
+    assert repr(row_config(home.path, "sdk", "bridle-governor", print)) == "{'maxTokensPerTurn': 1000000}"
+    assert "denyTools of bridle-governor keeps its default" in capsys.readouterr().out
+    assert row_config(home.path, "absent", "bridle-governor", print) == {}

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from dsh_bridle.home.profiles import Profile
-from dsh_bridle.host.launch import BUNDLE
-from dsh_bridle.install.bundle import copy_bundle, differing_files
+from dsh_bridle.dsh import BUNDLE
+from dsh_bridle.dsh.home.profiles import Profile
+from dsh_bridle.dsh.install.bundle import copy_bundle, differing_files
 from dsh_bridle.version import VERSION
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from dsh_bridle.install import atomic
-from dsh_bridle.install.bundle import differing_files
+from dsh_bridle.dsh.install import atomic
+from dsh_bridle.dsh.install.bundle import differing_files
 
 OLDER = {
     "package.json": json.dumps(

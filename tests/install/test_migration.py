@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from dsh_bridle.home.documents import Expression
+from dsh_bridle.dsh.home.documents import Expression
 
 CONFIG = {"repeatThreshold": 5, "denyTools": ["browser_*"]}
 OLD = {"dsh-tool-governor": CONFIG, "perf-patch": None}

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from logs.samples import Log
 
-from dsh_bridle.host.launch import BUNDLE
-from dsh_bridle.install.bundle import differing_files
+from dsh_bridle.dsh import BUNDLE
+from dsh_bridle.dsh.install.bundle import differing_files
 
 ROOT = Path(__file__).parents[2]
 

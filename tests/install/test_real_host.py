@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from dsh_bridle import why_stopped
-from dsh_bridle.host.launch import BUNDLE
-from dsh_bridle.host.wire import Reply, call
+from dsh_bridle.dsh import BUNDLE
+from dsh_bridle.dsh.scripted.wire import Reply, call
 from kit.host import wait_for
 
 NO_OVERRIDE = {"DSH_BRIDLE_PYTHON": None}

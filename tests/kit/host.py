@@ -9,8 +9,8 @@ from pathlib import Path
 
 from deepseek_harness import DeepSeekHarness
 
-from dsh_bridle.host.launch import OFFLINE_ROWS, bundle_row, offline_env, plugin_row, write_patch
-from dsh_bridle.host.model import ScriptedModel
+from dsh_bridle.dsh.scripted.launch import OFFLINE_ROWS, bundle_row, offline_env, plugin_row, write_patch
+from dsh_bridle.dsh.scripted.model import ScriptedModel
 
 WITHOUT_SDK = "import sys; sys.modules['deepseek_harness_runtime'] = None; from dsh_bridle.cli import cli; cli()"
 

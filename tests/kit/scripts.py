@@ -1,7 +1,7 @@
 """Scripts for the model, and ways to read what came of them."""
 
-from dsh_bridle.host.wire import Reply, call
-from dsh_bridle.marks import denial_rule, notice_of
+from dsh_bridle.dsh.marks import denial_rule, notice_of
+from dsh_bridle.dsh.scripted.wire import Reply, call
 
 FINAL = "The final answer."
 WORDS = [start + end for start in ("ba", "ko", "mi", "ru", "ze", "lu", "pi", "wo") for end in "gklmnprx"]

@@ -2,9 +2,9 @@
 
 import json
 
+from dsh_bridle.dsh.logs.history import History
+from dsh_bridle.dsh.logs.lines import zstd
 from dsh_bridle.engine.events import Usage
-from dsh_bridle.logs.history import History
-from dsh_bridle.logs.lines import zstd
 
 NOON = 1_780_315_200_000  # 2026-06-01, 12:00 UTC
 DAY = 86_400_000

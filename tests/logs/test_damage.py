@@ -4,9 +4,9 @@ from itertools import accumulate
 import pytest
 from logs.samples import Log, Reading, frame
 
+from dsh_bridle.dsh.logs import lines
+from dsh_bridle.dsh.logs.decode import MAX_DEPTH
 from dsh_bridle.engine.events import Call, Result
-from dsh_bridle.logs import lines
-from dsh_bridle.logs.decode import MAX_DEPTH
 
 LOG = Log().turn().bash("one").bash("two")
 HEADER = LOG.lines()[0]

@@ -3,8 +3,8 @@
 import pytest
 from logs.samples import Reading
 
+from dsh_bridle.dsh.scripted.wire import Reply, call
 from dsh_bridle.engine.events import Call, ChildStarted, Compaction, Result, UserMessage
-from dsh_bridle.host.wire import Reply, call
 from kit.host import wait_for
 
 STEP_TOKENS = 1050

@@ -2,8 +2,8 @@ import os
 
 from logs.samples import DAY, NOON, Log, Reading
 
+from dsh_bridle.dsh.logs.items import Opened
 from dsh_bridle.engine.events import AgentEnded, Call, ChildStarted
-from dsh_bridle.logs.items import Opened
 
 
 def ids(read):

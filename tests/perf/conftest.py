@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from dsh_bridle.host.launch import BUNDLE, plugin_row
+from dsh_bridle.dsh import BUNDLE
+from dsh_bridle.dsh.scripted.launch import plugin_row
 from kit.host import Host, perf_row, wait_for
 
 JS = Path(__file__).with_name("js")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dsh_bridle.host.launch import BUNDLE
+from dsh_bridle.dsh import BUNDLE
 
 ACCELERATOR = (BUNDLE / "perf" / "index.js").as_uri()
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from dsh_bridle.host.launch import BUNDLE
+from dsh_bridle.dsh import BUNDLE
 
 OPTIMISATIONS = [key for key, on in json.loads((BUNDLE / "perf" / "defaults.json").read_bytes()).items() if on]
 SEEDS = range(4)

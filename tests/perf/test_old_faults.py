@@ -2,7 +2,7 @@
 
 import pytest
 
-from dsh_bridle.host.wire import Reply
+from dsh_bridle.dsh.scripted.wire import Reply
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-from dsh_bridle.host.wire import Reply, call
+from dsh_bridle.dsh.scripted.wire import Reply, call
 
 
 def test_parameters_that_are_not_plain_data_give_the_hosts_own_answer_or_error(stock, fast):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from dsh_bridle.host.launch import BUNDLE
-from dsh_bridle.host.wire import Reply
+from dsh_bridle.dsh import BUNDLE
+from dsh_bridle.dsh.scripted.wire import Reply
 from kit.host import perf_row
 
 ACCELERATOR = (BUNDLE / "perf" / "index.js").as_uri()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dsh_bridle.install.bundle import copy_bundle
+from dsh_bridle.dsh.install.bundle import copy_bundle
 
 QUICK = ("--timeout", "2")
 

@@ -7,9 +7,9 @@ import socket
 import psutil
 import pytest
 
-from dsh_bridle.home.profiles import Profile
-from dsh_bridle.host.model import ScriptedModel
-from dsh_bridle.profiler import copying
+from dsh_bridle.dsh.home.profiles import Profile
+from dsh_bridle.dsh.profiler import copying
+from dsh_bridle.dsh.scripted.model import ScriptedModel
 from kit.host import wait_for
 
 WRITER = """

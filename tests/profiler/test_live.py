@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from dsh_bridle.host.launch import plugin_row
-from dsh_bridle.host.wire import Reply, call
+from dsh_bridle.dsh.scripted.launch import plugin_row
+from dsh_bridle.dsh.scripted.wire import Reply, call
 from kit.host import perf_row, wait_for
 
 PLUGINS = Path(__file__).with_name("plugins")

@@ -1,8 +1,8 @@
 from rich.console import Console
 
-from dsh_bridle.profiler.analysis import analyse
-from dsh_bridle.profiler.run import Measurement, Run, Site
-from dsh_bridle.profiler.text import print_report
+from dsh_bridle.dsh.profiler.analysis import analyse
+from dsh_bridle.dsh.profiler.run import Measurement, Run, Site
+from dsh_bridle.dsh.profiler.text import print_report
 
 STAGES = {"boot": 900, "mount": 20, "steps": 300, "dispose": 5}
 

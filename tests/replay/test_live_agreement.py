@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from dsh_bridle.host.wire import Reply, ToolCall, call
+from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
 from kit.host import governor_row, wait_for
 from kit.scripts import program
 

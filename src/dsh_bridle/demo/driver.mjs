@@ -1,7 +1,7 @@
 /** The demo's side in the host: plays two tasks in a small pretend project, then times a mount with many tools. */
 import { createHash } from 'node:crypto';
 
-import { booted, finish, mountAgent, plan, playTurn, send, textTool } from '../host/driven.mjs';
+import { booted, finish, mountAgent, plan, playTurn, send, textTool } from '../dsh/scripted/driven.mjs';
 
 const MODEL = { provider: 'deepseek-official', model: 'deepseek-v4-flash' };
 const MOUNTS = 3;

@@ -3,8 +3,8 @@
 import json
 from dataclasses import replace
 
-from ..host.model import Request
-from ..host.wire import Reply, call
+from ..dsh.scripted.model import Request
+from ..dsh.scripted.wire import Reply, call
 
 LOOP_PROMPT = "Find out why the tests fail."
 HEALTHY_PROMPT = "Fix every failing module."

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import marks
-from ..host.driven import driven_host, scratch_folder
-from ..host.launch import bundle_row, offline_env, plugin_row
-from ..host.model import ScriptedModel
+from ..dsh import marks
+from ..dsh.scripted.driven import driven_host, scratch_folder
+from ..dsh.scripted.launch import bundle_row, offline_env, plugin_row
+from ..dsh.scripted.model import ScriptedModel
 from . import script
 
 TOOLS = 120

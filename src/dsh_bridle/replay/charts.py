@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from string import ascii_uppercase
 
-from ..logs.items import Action
+from ..dsh.logs.items import Action
 from .runs import CallRow, Ledger, Loop, Note, Run, Spend
 
 _FEWEST_DAYS, _MOST_DAYS = 7, 90

@@ -6,15 +6,15 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
+from ..dsh.home import dsh_home
+from ..dsh.logs.history import History
 from ..errors import BridleError
-from ..home import dsh_home
-from ..logs.history import History
 from ..terminal import printable
 from . import words
 from .recorder import TreeReplay
 from .runs import Run
-from .settings import load_settings
-from .summary import Comparison, Findings, Problems, Summary
+from .summary import Comparison, Problems, Review, Summary
+from .trial import load_trial
 
 _LONGEST_MESSAGE = 2000
 
@@ -31,15 +31,15 @@ class Job:
         self._paths, self._since = paths, since
         self._problems = Problems()
         self._stderr = Console(stderr=True, soft_wrap=True, markup=False, emoji=False, highlight=False)
-        self._settings = load_settings(profile, config, assignments, self._tell)
+        self._settings = load_trial(profile, config, assignments, self._tell)
 
-    def findings(self, top: int) -> Findings:
+    def review(self, top: int) -> Review:
         summary, comparison = Summary(top), Comparison(top) if self._settings.tried else None
         for run, *before in self.runs(compare=bool(comparison)):
             summary.add(run)
             if comparison:
                 comparison.add(before[0], run)
-        return Findings(summary, comparison, self._problems, self._settings.description, self._since)
+        return Review(summary, comparison, self._problems, self._settings.description, self._since)
 
     def runs(self, *, compare: bool = False, show_progress: bool = True) -> Iterator[list[Run]]:
         """Each run under the settings being tried and then, to `compare`, under the current ones."""

@@ -5,10 +5,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ..terminal import printable
 from ..version import VERSION
 from . import charts, words
-from .summary import Findings
+from .summary import Review
 
 
-def render(findings: Findings) -> str:
+def render(review: Review) -> str:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -18,7 +18,7 @@ def render(findings: Findings) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(charts=charts, words=words, version=VERSION)
-    return environment.get_template("report.html").render(vars(findings))
+    return environment.get_template("report.html").render(vars(review))
 
 
 def _inert(value: object) -> object:

@@ -1,11 +1,11 @@
 """Puts a tree of logs through one engine, and records what it would have done in each."""
 
+from ..dsh.logs.items import Action, Closed, Enforced, Item, Opened, Title
 from ..engine import Engine
 from ..engine.config import Config
 from ..engine.events import Call, ChildStarted, Event, Result, Step, StreamText, Usage, UserMessage
 from ..engine.exits import exit_code_of
 from ..engine.verdicts import Verdict
-from ..logs.items import Action, Closed, Enforced, Item, Opened, Title
 from .runs import CallRow, Intervention, Note, Run
 from .steps import OpenStep
 from .timeline import Timeline, preview, row_of

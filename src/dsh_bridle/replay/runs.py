@@ -6,7 +6,7 @@ from datetime import date
 
 from msgspec import Struct
 
-from ..logs.items import Action, Opened
+from ..dsh.logs.items import Action, Opened
 
 SEVERITY: dict[Action, int] = {"warn": 1, "deny": 2, "stop": 3}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from ..logs.items import Action
+from ..dsh.logs.items import Action
 from .runs import SEVERITY, Ledger, Run, tally
 
 _PROBLEMS_KEPT = 50
@@ -75,7 +75,7 @@ class Problems:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Review:
     """All that the table and the page show."""
 
     summary: Summary

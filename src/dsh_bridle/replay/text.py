@@ -9,7 +9,7 @@ from rich.text import Text
 from ..terminal import printable
 from . import words
 from .runs import Run
-from .summary import Comparison, Findings, Summary
+from .summary import Comparison, Review, Summary
 
 _STYLES = {"warn": "yellow", "deny": "red", "stop": "bold red"}
 _COLUMNS = "{:<10}  {:>6}  {:>6}  "
@@ -28,13 +28,13 @@ def json_line(run: Run) -> str:
     )
 
 
-def lines(findings: Findings, width: int) -> Iterator[Text]:
-    if not findings.summary.runs:
+def lines(review: Review, width: int) -> Iterator[Text]:
+    if not review.summary.runs:
         return
-    yield from _table(findings.summary, width)
-    yield from _totals(findings.summary, findings.settings)
-    if findings.comparison:
-        yield from _changes(findings.comparison)
+    yield from _table(review.summary, width)
+    yield from _totals(review.summary, review.settings)
+    if review.comparison:
+        yield from _changes(review.comparison)
 
 
 def _table(summary: Summary, width: int) -> Iterator[Text]:

@@ -1,9 +1,9 @@
-"""Figures and findings in words, shared by the table and the page."""
+"""Figures and review in words, shared by the table and the page."""
 
 from collections import Counter
 from datetime import datetime
 
-from ..logs.items import Action
+from ..dsh.logs.items import Action
 from .runs import CallRow, Intervention, Loop, Note, Run, tally
 
 NO_LOOP = "this subagent would not have been started"

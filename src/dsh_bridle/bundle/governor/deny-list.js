@@ -1,7 +1,7 @@
 /** `denyTools`, enforced here so that it holds with no engine. engine/agent.py gives the same answer. */
 
 /**
- * @param {import('./settings.js').Settings} settings
+ * @param {import('./hook-config.js').Settings} settings
  * @param {string} tool
  * @returns {import('./types.js').Verdict | null}
  */

@@ -1,7 +1,7 @@
 /** What the hooks share: the live agents, and the way to ask the engine about one. */
 import { log } from '../log.js';
 import { Supervisor } from './engine/supervisor.js';
-import { readSettings } from './settings.js';
+import { readSettings } from './hook-config.js';
 import { keepLatest, Tally } from './tally.js';
 
 /** @import { Context, EngineEvent, HostAgent, Verdict } from './types.js' */

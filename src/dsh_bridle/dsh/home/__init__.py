@@ -1,0 +1,7 @@
+"""Reads a DSH_HOME as the host does. Nothing here writes."""
+
+from .documents import read_yaml
+from .profiles import choose_profile, dsh_home
+from .rows import row_config
+
+__all__ = ["choose_profile", "dsh_home", "read_yaml", "row_config"]

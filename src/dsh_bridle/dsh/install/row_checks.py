@@ -1,0 +1,50 @@
+"""Checks the config of the bundle's two rows."""
+
+import json
+import reprlib
+
+import msgspec
+
+from ...engine.config import Config, load_config
+from .. import BUNDLE
+from ..home.documents import Expression, has_expression
+
+GOVERNOR = "bridle-governor"
+PERF = "bridle-perf"
+
+
+def config_problems(row_id: str, config: object) -> list[str]:
+    """What the row would complain of in the host. Only the host can judge a `!!js` value, so those pass."""
+    if config is None or isinstance(config, Expression):
+        return []
+    check = _perf_problems if row_id == PERF else _governor_problems
+    if not isinstance(config, dict):
+        return check(config)
+    problems = []
+    for key, value in config.items():
+        found = check({key: value})
+        problems += [problem for problem in found if not has_expression(value) or "not a known key" in problem]
+    return problems
+
+
+def keys_of(row_id: str) -> list[str]:
+    if row_id == PERF:
+        return list(json.loads((BUNDLE / "perf" / "defaults.json").read_bytes()))
+    return [spec.encode_name for spec in msgspec.structs.fields(Config)]
+
+
+def _governor_problems(config: object) -> list[str]:
+    return load_config(config)[1]
+
+
+def _perf_problems(config: object) -> list[str]:
+    keys = keys_of(PERF)
+    if not isinstance(config, dict):
+        return [f"config is {reprlib.repr(config)}; allowed: a mapping of {', '.join(keys)}"]
+    return [
+        f"{key} is {reprlib.repr(value)}; allowed: true or false"
+        if key in keys
+        else f"{key} is not a known key; allowed: {', '.join(keys)}"
+        for key, value in config.items()
+        if key not in keys or not isinstance(value, bool)
+    ]

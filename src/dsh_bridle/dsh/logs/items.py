@@ -1,0 +1,48 @@
+"""What a reader yields: the engine's events, and what the log says besides."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from ...engine.events import Event
+
+Action = Literal["warn", "deny", "stop"]
+
+
+class Opened(Struct, frozen=True, kw_only=True):
+    """Comes before all else of one run."""
+
+    agent: str
+    id: str
+    path: Path
+    time: float | None = None
+    cwd: str = ""
+    subagent: bool = False
+
+
+class Closed(Struct, frozen=True, kw_only=True):
+    """Comes after all else of one run."""
+
+    agent: str
+
+
+class Title(Struct, frozen=True, kw_only=True):
+    agent: str
+    text: str
+    time: float | None = None
+
+
+class Enforced(Struct, frozen=True, kw_only=True):
+    """Something that dsh-bridle really did in this run. A denial comes just before the result of `call_id`."""
+
+    agent: str
+    action: Action
+    rule: str
+    call_id: str | None = None
+    reason: str = ""
+    time: float | None = None
+
+
+Entry = Event | Title | Enforced
+Item = Opened | Entry | Closed

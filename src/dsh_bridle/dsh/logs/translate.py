@@ -1,0 +1,200 @@
+"""Turns one session's events into the engine events that the live governor sends for them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import convert
+
+from ...engine import events
+from .. import marks
+from .decode import decode
+from .items import Enforced, Entry, Title
+from .records import Attempt, Envelope, Message, Payload, SubCall, TokenUsage, ToolCall
+
+_REPORT_KINDS = ("subagent-settled", "agent-message", "tool-jobs")
+_DELTAS = ("text-delta", "reasoning-delta")
+
+Entries = Iterator[Entry]
+
+
+class Translator:
+    """`parent` is the agent above this one in the replay, which a subagent lacks if its parent's log is not read."""
+
+    def __init__(self, agent: str, parent: str | None, is_subagent: bool) -> None:
+        self._agent, self._parent, self._is_subagent = agent, parent, is_subagent
+        self._stamp: dict[str, Any] = {"agent": agent}
+        self._step: dict[str, Any] | None = None  # The stamp of a step whose messages are still coming.
+        self._has_run = False
+        self._first_step = True
+        self._person_wrote = False
+        self._reports: list[str] = []
+        self._prompts: list[str] = []
+        self._open_calls: Counter[str] = Counter()
+
+    def feed(self, event: Envelope) -> Entries:
+        if isinstance(event.surface_op, dict):  # A pruned result or a summary, which replaces what was read before.
+            return
+        handler = _BESIDE_STEP.get(event.type)
+        if handler is None and (handler := _AFTER_STEP.get(event.type)):
+            yield from self.flush()
+        if handler:
+            if not isinstance(event.data, dict):
+                raise ValueError("it has no data")
+            time = self._stamp.get("time") if event.time is None else event.time / 1000
+            self._stamp = {"agent": self._agent, "time": time}
+            yield from handler(self, event.data) or ()
+
+    def flush(self) -> Entries:
+        """The log has a step's messages after its start, and the governor hears of them before."""
+        if self._step is None:
+            return
+        if self._person_wrote:
+            yield events.UserMessage(**self._step)
+        else:
+            yield from (events.Report(text, **self._step) for text in self._reports)
+            if self._first_step:
+                yield events.AutoTurn("\n".join(self._prompts), **self._step)
+        yield events.Step(**self._step)
+        self._step, self._first_step, self._person_wrote = None, False, False
+        self._reports, self._prompts = [], []
+
+    def _resumed(self, _data: object) -> Entries:
+        """The host loaded this session again, as a new agent. An old fork has the same mark before its first step."""
+        if self._has_run:
+            yield events.AgentEnded(agent=self._agent)
+            if self._parent:
+                yield events.ChildStarted(self._parent, **self._stamp)
+        self._has_run = False
+
+    def _turn_start(self, _data: object) -> None:
+        self._first_step = True
+
+    def _turn_end(self, data: dict[str, Any]) -> Entries:
+        self._open_calls.clear()
+        if isinstance(reason := data.get("reason"), dict) and (stop := marks.stop_of(reason)):
+            yield Enforced(action="stop", rule=stop.rule, reason=marks.reason_in(stop), **self._stamp)
+
+    def _step_start(self, _data: object) -> None:
+        self._step, self._has_run = self._stamp, True
+
+    def _step_end(self, _data: object) -> None:
+        pass
+
+    def _title(self, data: dict[str, Any]) -> Entries:
+        if isinstance(title := data.get("title"), str):
+            yield Title(text=title, **self._stamp)
+
+    def _user_message(self, data: object) -> Entries:
+        payload = convert(data, Payload)
+        message = payload.message or payload
+        kind = message.source.get("kind")
+        if kind == "user-question-reply" or (kind == "user" and (not self._is_subagent or "rpcId" in message.source)):
+            self._person_wrote = True
+        elif kind == "user":
+            self._prompts.append(message.text)
+        elif kind in _REPORT_KINDS:
+            self._reports.append(message.text)
+        elif notice := marks.notice_of(message.source):
+            yield Enforced(action="warn" if notice[0] == "warn" else "stop", rule=notice[1], **self._stamp)
+
+    def _assistant_message(self, data: object) -> Entries:
+        payload = convert(data, Payload)
+        for block in (payload.message or payload).content:
+            if block.get("type") in ("text", "reasoning") and block.get("text"):
+                yield events.StreamText(str(block["text"]), block["type"] == "reasoning", **self._stamp)
+        yield from self._usage(payload.usage)
+
+    def _failed_attempt(self, data: object) -> Entries:
+        for record in convert(data, Attempt).stream:
+            if record.texts:
+                yield events.StreamText("".join(record.texts), record.type == "reasoning-chunks", **self._stamp)
+            elif (kind := record.chunk.get("type")) in _DELTAS:
+                yield events.StreamText(str(record.chunk.get("text")), kind == "reasoning-delta", **self._stamp)
+
+    def _usage(self, usage: TokenUsage | None) -> Entries:
+        if usage:
+            cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
+            yield events.Usage(usage.input_tokens or 0, usage.output_tokens or 0, cached, **self._stamp)
+
+    def _compaction_summary(self, data: dict[str, Any]) -> Entries:
+        return self._usage(convert(data.get("usage"), TokenUsage | None))
+
+    def _compaction_end(self, data: dict[str, Any]) -> Entries:
+        if data.get("error") is None:
+            yield events.Compaction(**self._stamp)
+
+    def _call(self, data: object) -> Entries:
+        call = convert(data, ToolCall)
+        self._open_calls[call.call_id] += 1
+        yield events.Call(call.call_id, call.name, _parsed(call.arguments), **self._stamp)
+
+    def _result(self, data: object) -> Entries:
+        payload = convert(data, Payload)
+        result = payload.message or payload
+        if result.content and result.content[0].get("type") == "tool-result":
+            result = convert(result.content[0], Message)
+        call_id = result.call_id if result.tool_call_id is None else result.tool_call_id
+        if call_id is None:
+            raise ValueError("it names no call")
+        if call_id in self._open_calls:  # A fork or a repair also closes calls that this session never made.
+            yield from self._outcome(call_id, result, payload.error)
+
+    def _sub_call(self, data: object) -> Entries:
+        call = convert(data, SubCall)
+        self._open_calls[call.sub_call_id] += 1
+        parent = call.root_call_id or call.parent_call_id
+        yield events.Call(call.sub_call_id, call.name, call.arguments, parent, **self._stamp)
+
+    def _sub_result(self, data: object) -> Entries:
+        call = convert(data, SubCall)
+        if call.sub_call_id not in self._open_calls:
+            yield from self._sub_call(data)
+        yield from self._outcome(call.sub_call_id, call, call.error)
+
+    def _outcome(self, call_id: str, result: Message, error: dict[str, Any] | None) -> Entries:
+        self._open_calls[call_id] -= 1
+        if not self._open_calls[call_id]:
+            del self._open_calls[call_id]
+        text = result.output
+        rule = marks.denial_rule(error, text) if result.is_error else None
+        if rule:
+            yield Enforced(action="deny", rule=rule, call_id=call_id, **self._stamp)
+        yield events.Result(call_id, text, bool(result.is_error), blocked=bool(rule), **self._stamp)
+
+
+def _parsed(arguments: object) -> object:
+    if not isinstance(arguments, str):
+        return arguments
+    try:
+        return decode(arguments or "{}")
+    except ValueError:
+        return arguments  # As the host does.
+
+
+_Handlers = dict[str, Callable[[Translator, Any], Entries | None]]
+
+_BESIDE_STEP: _Handlers = {
+    "user/message": Translator._user_message,
+    "steering/message": Translator._user_message,
+    "session/title": Translator._title,
+}
+_AFTER_STEP: _Handlers = {
+    "session/end-seed": Translator._resumed,
+    "turn/start": Translator._turn_start,
+    "turn/end": Translator._turn_end,
+    "step/start": Translator._step_start,
+    "step/end": Translator._step_end,
+    "assistant/message": Translator._assistant_message,
+    "assistant/attempt": Translator._failed_attempt,
+    "compaction/summary": Translator._compaction_summary,
+    "compact/summary": Translator._compaction_summary,
+    "compaction/end": Translator._compaction_end,
+    "compact/end": Translator._compaction_end,
+    "tool/call": Translator._call,
+    "tool/result": Translator._result,
+    "tool/ptc-dispatch-start": Translator._sub_call,
+    "tool/code-dispatch-start": Translator._sub_call,
+    "tool/ptc-dispatch": Translator._sub_result,
+    "tool/code-dispatch": Translator._sub_result,
+}

@@ -1,0 +1,108 @@
+/** The side of `dsh-bridle profile` that runs in the host. It starts before any plugin is imported. */
+import { Meter } from '../../../bundle/perf/profiler/meter.js';
+import { siteOf } from '../../../bundle/perf/profiler/sites.js';
+import { wrap } from '../../../bundle/perf/wrap.js';
+import { finish, plan, send } from '../../scripted/driven.mjs';
+import { watchForFreeze } from './freeze.mjs';
+import { confineConfigs, relocateModule, withOriginalPath } from './isolation.mjs';
+import { replaceProviders } from './model.mjs';
+import { Tally } from './tally.mjs';
+import { Workload } from './workload.mjs';
+
+/** @import { Call } from '../../../bundle/perf/profiler/call.js' */
+/** @import { Site } from '../../../bundle/perf/profiler/sites.js' */
+
+const IMPORT = '(import)';
+const TICK_MS = 100;
+const HOST_PATIENCE_MS = 10_000;
+const ACTIVE = 2;
+
+let started = false;
+
+/** @param {any} rowCtx */
+export function start(rowCtx) {
+  if (started) return;
+  started = true;
+  const ctx = rowCtx.root;
+  const skipped = new Set(plan.skip.map((/** @type {Site} */ site) => `${site.plugin}\n${site.event}`));
+  const tally = new Tally();
+  const workload = new Workload(ctx);
+  const freeze = watchForFreeze();
+
+  /** @type {(outcome: { stuck?: Call[], outOfTime?: boolean }) => object} */
+  const measurement = ({ stuck = [], outOfTime = false }) => ({
+    sites: tally.sites().map(withOriginalPath),
+    stages: workload.stages,
+    failure: workload.failure,
+    inactive: inactivePlugins(ctx),
+    stuck: stuck.map((call) => withOriginalPath(call.site)),
+    outOfTime,
+  });
+  /** A host in this state would not shut down in order. @type {typeof measurement} */
+  const abandon = (outcome) => {
+    send({ result: measurement(outcome) });
+    process.exit();
+  };
+  const checkTime = () => {
+    freeze.alive();
+    if (performance.now() > plan.runMs) abandon({ outOfTime: true });
+  };
+
+  const meter = new Meter({
+    called(call) {
+      checkTime(); // In a storm of events no timer fires.
+      tally.called(call);
+    },
+    spent: (call, activity, ms) => tally.spent(call, activity, ms),
+    fired: (call) => tally.fired(call),
+    running: freeze.running,
+    skips: (site) => skipped.has(site.key),
+  });
+  const waitingPlugins = () => [...meter.waiting].filter((call) => !call.site.host);
+
+  /** @param {Call[]} overdue */
+  const stuckAmong = (overdue) => {
+    const [plugins, waiting] = [overdue.filter((call) => !call.site.host), waitingPlugins()];
+    // What holds nothing up is named at the end, all at once.
+    if (workload.done) return plugins.length === waiting.length ? plugins : [];
+    // The host's own hook may only be waiting for a plugin's, or for a busy disk.
+    const suspects = waiting.length > 0 ? plugins : overdue.filter((call) => call.overdueMs >= HOST_PATIENCE_MS);
+    return suspects.filter((call) => call.awaited);
+  };
+  const watchdog = setInterval(() => {
+    checkTime();
+    const stuck = stuckAmong(meter.overdue(TICK_MS, plan.settleMs));
+    if (stuck.length > 0) abandon({ stuck });
+  }, TICK_MS);
+  ctx.effect(() => () => clearInterval(watchdog));
+
+  meter.attach(ctx);
+  replaceProviders(ctx);
+  confineConfigs(ctx);
+  measureImports(ctx, meter);
+  finish(ctx, workload.run(() => waitingPlugins().length === 0).then(() => measurement({})));
+}
+
+/**
+ * @param {any} ctx
+ * @param {Meter} meter
+ */
+function measureImports(ctx, meter) {
+  let trees = ctx.get('loader')[Symbol.for('cordis.original')];
+  while (!Object.hasOwn(trees, 'import')) trees = Object.getPrototypeOf(trees);
+  wrap(trees, 'import', function (load, name, outerStack) {
+    const row = Object.values(this.store).find((entry) => entry.getOuterStack === outerStack)?.options;
+    const site = siteOf(row, IMPORT);
+    const proceed = () => load.call(this, relocateModule(name, this.ctx.baseUrl), outerStack);
+    return site.host ? proceed() : (meter.measure(site, proceed) ?? { apply() {} });
+  });
+}
+
+/** @param {any} ctx */
+function inactivePlugins(ctx) {
+  return [...(ctx.get('loader')?.entries() ?? [])]
+    .filter((entry) => !entry.disabled && entry.fiber?.state !== ACTIVE)
+    .map((entry) => siteOf(entry.options, IMPORT))
+    .filter((site) => !site.host)
+    .map((site) => site.plugin);
+}

@@ -1,0 +1,52 @@
+"""The report as tables."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from ...terminal import printable
+from .analysis import Fault, Report, Row
+
+_FAULTS: dict[Fault, str] = {
+    "unsettled": "Never settles",
+    "slow": "Slowest",
+    "chatty": "Chattiest",
+    "slow-loading": "Slowest to load",
+}
+
+
+def print_report(report: Report, console: Console) -> None:
+    def say(text: str, style: str = "") -> None:
+        console.print(printable(text), style=style, soft_wrap=True)
+
+    stages = ", ".join(f"{stage} {ms:,.0f} ms" for stage, ms in report.stages_ms.items())
+    say(f"Profile {report.profile}: {stages or 'no stage finished'}")
+    console.print()
+    for finding in report.findings:
+        say(f"{_FAULTS[finding.fault]}: {finding.plugin}, in {finding.event}, {finding.detail}.", "bold")
+    if not report.findings:
+        say(f"No plugin stands out{' in what could be measured; see the notes' if report.notes else ''}.", "bold")
+    tables = {"Plugins' listeners": report.listeners, "Plugins' loading": report.loading, "The host's own": report.host}
+    for title, rows in tables.items():
+        if rows:
+            console.print()
+            console.print(_table(title, rows))
+    console.print()
+    say("Times are in ms. Total and Worst leave out the time spent waiting in next().", "dim")
+    for note in report.notes:
+        say("Note: " + note.replace("\n", " "))
+
+
+def _table(title: str, rows: list[Row]) -> Table:
+    table = Table(
+        title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for heading in ("Plugin", "Event"):
+        table.add_column(heading, overflow="fold")
+    for heading in ("Calls", "Total", "Worst", "Blocking", "In next()", "Fired"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for row in rows:
+        own = [f"{'' if row.settled else '>'}{ms:.1f}" for ms in (row.total_ms, row.worst_ms)]
+        rest = [f"{row.blocking_ms:.1f}", f"{row.next_ms:.1f}", str(row.fired)]
+        table.add_row(printable(row.plugin), printable(row.event), str(row.calls), *own, *rest)
+    return table

@@ -1,0 +1,58 @@
+"""Governs a run of the DSH Python SDK, with nothing installed in a profile."""
+
+import atexit
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+
+from ..engine.config import Config
+from .marks import Stop, stop_of
+
+
+class RunResult(Protocol):
+    @property
+    def events(self) -> Sequence[Mapping[str, Any]]: ...
+
+
+def govern(config: Config | None = None, *, accelerate: bool = True) -> tuple[str, ...]:
+    """The value for `DeepSeekHarness(patches=...)`. Its files last until this process ends.
+
+    It takes the place of a dsh-bridle that is installed in the profile, and of that one's settings.
+    """
+    from uuid import uuid4  # The engine imports this package, and has to start quickly.
+
+    from .scripted.launch import plugin_row, write_patch
+
+    if not isinstance(config, Config | None):
+        raise TypeError(f"config must be a dsh_bridle.Config, not {type(config).__name__}")
+    bundle = _bundle()
+    rows = [
+        {"id": "bridle-governor", "disabled": True},
+        {"id": "bridle-perf", "disabled": True},
+        plugin_row("bridle-sdk-governor", bundle / "governor" / "index.js", msgspec.to_builtins(config or Config())),
+    ]
+    if accelerate:
+        rows.append(plugin_row("bridle-sdk-perf", bundle / "perf" / "index.js"))
+    return (str(write_patch(bundle.parent / f"{uuid4().hex}.patch.yml", rows)),)
+
+
+def why_stopped(result: RunResult) -> Stop | None:
+    """Why dsh-bridle ended the run's last turn, or None if it did not."""
+    endings = [event["data"]["reason"] for event in result.events if event.get("type") == "turn/end"]
+    return stop_of(endings[-1]) if endings else None
+
+
+@cache
+def _bundle() -> Path:
+    """A copy, because the bundle learns from a file in its folder which interpreter to start."""
+    from tempfile import TemporaryDirectory
+
+    from .install.bundle import copy_bundle
+
+    folder = TemporaryDirectory(prefix="dsh-bridle-", ignore_cleanup_errors=True)
+    atexit.register(folder.cleanup)
+    copy_bundle(bundle := Path(folder.name, "bundle"))
+    return bundle

@@ -1,7 +1,0 @@
-"""Reads a DSH_HOME as the host does. Nothing here writes."""
-
-from .documents import read_yaml
-from .profiles import choose_profile, dsh_home, profile_option
-from .rows import row_config
-
-__all__ = ["choose_profile", "dsh_home", "profile_option", "read_yaml", "row_config"]
