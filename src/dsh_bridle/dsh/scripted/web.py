@@ -31,7 +31,7 @@ class WebHost:
 
 
 def add_misplaced_packages(home: Path) -> None:
-    """The 0.2.1rc2 wheel holds two of the page's packages where the host cannot find them. This takes one host start."""
+    """The 0.2.1rc2 wheel holds two of the page's packages where the host cannot find them. Copy them out."""
     with scratch_folder() as folder:
         row = plugin_row("copy", _PLUGIN, {"copyTo": str(home / "profiles" / "web" / "node_modules")})
         with driven_host(folder, "sdk-minimal", [row], offline_env(folder / "home", "http://127.0.0.1")) as host:
