@@ -9,16 +9,29 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 Count = Annotated[int, Meta(ge=0)]
-DetectorName = Literal["repeat", "stall", "plateau", "failure", "stream", "turns", "recursion"]
+_LARGEST = 1e15  # A bound also refuses infinity.
+Amount = Annotated[float, Meta(ge=0, le=_LARGEST)]
+Positive = Annotated[float, Meta(gt=0, le=_LARGEST)]
+Language = Literal["auto", "en", "zh"]
+DetectorName = Literal["repeat", "poll", "stall", "plateau", "failure", "stream", "turns", "recursion"]
 
 _COUNT = "a whole number, 0 or more (0 turns it off)"
+_AMOUNT = "a number, 0 or more (0 turns it off)"
 _ALLOWED = {
-    "denyTools": "a list of globs, such as ['browser_*']",
+    **dict.fromkeys(("maxCostPerTurn", "maxCostPerSession", "maxCostPerDay", "maxMinutesPerTurn"), _AMOUNT),
+    **dict.fromkeys(("pollDelaySeconds", "maxPollMinutes", "usdRate"), "a number above 0"),
+    "prices": "a mapping from model globs to {input, cacheRead, output}, each a price per million tokens",
+    "currency": "a code of three capital letters, such as USD or CNY",
+    "notify": "a list of Apprise URLs",
+    "language": "'auto', 'en' or 'zh'",
+    "poll": "true or false",
+    "exemptCommands": "a list of globs, such as ['pytest *']",
+    "denyTools": "a list of globs, such as ['mcp__pw__browser_*']",
     "denyMessage": "text",
     "policy": "'progress' or 'strict'",
     "mode": "'enforce' or 'observe'",
     "tools": "a mapping from globs to settings",
-    "detectors": "a mapping from repeat, stall, plateau, failure, stream, turns or recursion to true or false",
+    "detectors": "a mapping from repeat, poll, stall, plateau, failure, stream, turns or recursion to true or false",
     "exempt": "true or false",
     "ignoreArguments": "a list of argument names",
 }
@@ -43,6 +56,17 @@ class ToolConfig(_Checked, frozen=True, kw_only=True, forbid_unknown_fields=True
     consecutive_failure_threshold: Count | None = None
     ignore_arguments: tuple[str, ...] | None = None
     exempt: bool | None = None
+    exempt_commands: tuple[str, ...] | None = None
+    poll: bool | None = None
+
+
+class Price(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True, forbid_unknown_fields=True):
+    """Of a million tokens."""
+
+    input: Amount
+    cache_read: Amount
+    output: Amount
+    cache_write: Amount | None = None
 
 
 class Config(_Checked, frozen=True, kw_only=True):
@@ -58,6 +82,17 @@ class Config(_Checked, frozen=True, kw_only=True):
     mode: Literal["enforce", "observe"] = "enforce"
     tools: dict[str, ToolConfig] = field(default_factory=dict)
     detectors: dict[DetectorName, bool] = field(default_factory=dict)
+    poll_delay_seconds: Positive = 2.0
+    max_poll_minutes: Positive = 240.0
+    max_cost_per_turn: Amount = 0.0
+    max_cost_per_session: Amount = 0.0
+    max_cost_per_day: Amount = 0.0
+    max_minutes_per_turn: Amount = 0.0
+    prices: dict[str, Price] = field(default_factory=dict)
+    currency: Annotated[str, Meta(pattern="^[A-Z]{3}$")] = "USD"
+    usd_rate: Positive | None = None
+    notify: tuple[str, ...] = ()
+    language: Language = "auto"
 
 
 def load_config(raw: object) -> tuple[Config, list[str]]:
@@ -97,4 +132,5 @@ def _fields(kind: type[_Checked]) -> dict[str, msgspec.structs.FieldInfo]:
 
 
 def _bad_value(name: str, key: str, value: object) -> str:
-    return f"{name} is {reprlib.repr(value)}; allowed: {_ALLOWED.get(key, _COUNT)}"
+    shown = "not valid" if key == "notify" else reprlib.repr(value)  # Its URLs hold secrets.
+    return f"{name} is {shown}; allowed: {_ALLOWED.get(key, _COUNT)}"

@@ -1,8 +1,13 @@
 """What the engine is told. Each event belongs to one agent."""
 
-from typing import Any
+import reprlib
+from math import inf
+from numbers import Real
+from typing import Any, Literal
 
 from msgspec import Struct
+
+Effect = Literal["read", "change", "plan", "poll"]
 
 
 class BaseEvent(Struct, frozen=True, kw_only=True, tag=True):
@@ -36,6 +41,12 @@ class StreamText(BaseEvent, frozen=True):
 
     text: str
     reasoning: bool = False
+    arguments: bool = False
+    """It is a piece of a tool call's JSON."""
+
+
+class Retry(BaseEvent, frozen=True):
+    """The step's request starts again, and the text so far is dropped."""
 
 
 class Usage(BaseEvent, frozen=True):
@@ -45,6 +56,12 @@ class Usage(BaseEvent, frozen=True):
     output_tokens: int = 0
     cache_tokens: int = 0
 
+    def __post_init__(self) -> None:
+        for name in ("input_tokens", "output_tokens", "cache_tokens"):
+            tokens = getattr(self, name)
+            if not (isinstance(tokens, int | Real) and 0 <= float(tokens) < inf):
+                raise ValueError(f"{name} is {reprlib.repr(tokens)}; allowed: a number, 0 or more")
+
 
 class Call(BaseEvent, frozen=True):
     """A tool is about to run. `parent` is the id of the call, such as a program, that makes this one."""
@@ -53,6 +70,12 @@ class Call(BaseEvent, frozen=True):
     tool: str
     arguments: Any = None
     parent: str | None = None
+    effect: Effect | None = None
+    """What the tool is known to do. Like each fact, it overrules what the call and its result look like."""
+    subject: str | None = None
+    """The job or the subagent that a poll asks about."""
+    alive: bool | None = None
+    """Whether that subject is still running."""
 
 
 class Result(BaseEvent, frozen=True):
@@ -64,6 +87,15 @@ class Result(BaseEvent, frozen=True):
     exit_code: int | None = None
     """If None, it is read from a last line such as `[exit code: 2]`."""
     blocked: bool = False
+    http_status: int | None = None
+    alive: bool | None = None
+    """Whether the job or the subagent that it reports on is still running."""
+    digest: str | None = None
+    """Stands for content that is not text, such as an image."""
+    changed: bool | None = None
+    """Whether a write left anything different."""
+    by_person: bool = False
+    """It is a person's answer."""
 
 
 class Compaction(BaseEvent, frozen=True):
@@ -86,6 +118,12 @@ class Pause(BaseEvent, frozen=True):
     paused: bool
 
 
+class Allow(BaseEvent, frozen=True):
+    """Exempt the calls with these keys, from `Verdict.calls`, in the agent's tree. It lifts a loop rule's stop."""
+
+    keys: tuple[str, ...]
+
+
 class Restore(BaseEvent, frozen=True):
     """What an agent had spent, for an engine that replaces another. A parent comes before its children."""
 
@@ -104,6 +142,7 @@ Event = (
     | Report
     | Step
     | StreamText
+    | Retry
     | Usage
     | Call
     | Result
@@ -111,5 +150,6 @@ Event = (
     | ChildStarted
     | AgentEnded
     | Pause
+    | Allow
     | Restore
 )
