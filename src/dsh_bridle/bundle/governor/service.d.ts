@@ -1,0 +1,120 @@
+/** The service `bridle`, which the governor's row provides while it is loaded: `ctx.inject(['bridle'], …)`. */
+export interface BridleService {
+  /** What `/bridle` shows. The conversation need not be loaded. With no id, it has only what all conversations share. */
+  snapshot(sessionId?: string): Promise<Snapshot>;
+  /** `listener` gets the conversation whose snapshot changed, or null if all did. Returns the way to stop. */
+  subscribe(listener: (sessionId: string | null) => void): () => void;
+  /** What the engine finds wrong in a whole config, or null if no engine answers. It applies nothing. */
+  check(config: unknown): Promise<Problem[] | null>;
+}
+
+/** Plain text for a person, in both languages. */
+export interface Text {
+  en: string;
+  zh: string;
+}
+
+export interface Problem {
+  /** The config key, such as `usdRate` or `tools.bash.exempt`; or `store` for the file of totals. */
+  key: string;
+  text: Text;
+}
+
+export interface Snapshot {
+  mode: 'enforce' | 'observe';
+  policy: 'progress' | 'strict';
+  /** Whether `/bridle off` holds. */
+  paused: boolean;
+  currency: string;
+  /** Null with no engine. */
+  cost: { turn: number; session: number; day: number } | null;
+  /** Every budget, set or not. Empty with no engine. */
+  budgets: Budget[];
+  /** The latest verdicts of the conversation and its subagents, oldest first. They outlast a restart. */
+  verdicts: SeenVerdict[];
+  /** The latest stops, oldest first. They outlast a restart. */
+  stops: StopRecord[];
+  /** The stop that holds now. It is the last of `stops`. */
+  stop: StopRecord | null;
+  /** The polls that are being held back now. */
+  holds: Hold[];
+  /** How many reports, reminders and messages wait for the person to go on. */
+  withheld: number;
+  engine: EngineHealth;
+  problems: Problem[];
+  accelerator: import('../perf/status.js').Status[];
+}
+
+export interface Budget {
+  /** Its config key, such as `maxCostPerDay`. */
+  key: string;
+  used: number;
+  /** With what has been granted. 0 is no limit. */
+  limit: number;
+}
+
+/** A call that looped. `arguments` is a short preview. */
+export interface LoopedCall {
+  key: string;
+  tool: string;
+  arguments: string;
+  times: number;
+}
+
+export interface SeenVerdict {
+  /** Milliseconds since 1970. */
+  time: number;
+  /** The session that it is about, which may be a subagent's, and the host's turn and step there. */
+  agent: string;
+  turn: number;
+  step: number;
+  callId?: string;
+  /** `pace` is a poll that was held back for `seconds`, and `retry` a stream that was cut and asked for again. */
+  action: 'warn' | 'deny' | 'pace' | 'retry' | 'wrap_up' | 'stop';
+  seconds?: number;
+  rule: string;
+  reason: Text;
+  /** False under `mode: observe`. */
+  enforced: boolean;
+}
+
+/** Each is a subcommand of `/bridle`. All but `off` also start the next turn. */
+export type Choice = 'continue' | 'allow' | 'grant' | 'off';
+
+export interface StopRecord {
+  time: number;
+  /** The turn whose `turn/end` first showed it. Automatic turns up to `lastTurn` ended with the same stop. */
+  turn: number;
+  lastTurn: number;
+  rule: string;
+  reason: Text;
+  calls: LoopedCall[];
+  /** What the turn had cost. */
+  cost: number;
+  currency: string;
+  /** The ways to go on that fit the cause, the likeliest first. */
+  choices: Choice[];
+  /** `message` if the person went on by writing. */
+  chosen: Choice | 'message' | null;
+  /** The goal that the stop paused. */
+  goal?: string;
+}
+
+export interface Hold {
+  agent: string;
+  callId: string;
+  tool: string;
+  /** Milliseconds since 1970. */
+  until: number;
+}
+
+export interface EngineHealth {
+  state: 'starting' | 'running' | 'down';
+  pid?: number;
+  restarts: number;
+  /** Why it is down, or why it was last replaced. */
+  cause?: Text;
+  /** While it is down: what to do, and the one command in that. */
+  cure?: Text;
+  command?: string;
+}
