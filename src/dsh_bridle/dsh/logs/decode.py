@@ -4,6 +4,7 @@ import json
 import re
 from typing import Annotated, Any
 
+import msgspec
 from msgspec import Meta
 
 MAX_DEPTH = 100_000
@@ -15,6 +16,13 @@ Count = Annotated[int, Meta(ge=0, le=2**53)]
 
 def decode(text: bytes | str) -> Any:
     """Parse one value, or raise a ValueError that says why not."""
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return _decode_leniently(text)
+
+
+def _decode_leniently(text: bytes | str) -> Any:
     try:
         source = text if isinstance(text, str) else text.decode("utf-8", "surrogatepass")
         try:

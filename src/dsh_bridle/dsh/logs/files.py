@@ -1,30 +1,38 @@
-"""Finds the logs among files and folders."""
+"""Finds the logs among files, folders and the zips that the host's `/export` writes."""
 
 import os
 import re
+import zipfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from .lines import Complain, LogError
+from .lines import Complain, LogError, LogFile, Unheld, ZippedLog
 
 _SUFFIXES = (".jsonl", ".jsonl.zstd", ".jsonl.zst", ".jsonl.gz")
 _HOST_NAME = re.compile(r"session(?:\.v([0-9]+))?\.jsonl(\.zstd)?")
+_EXPORT_NAME = re.compile(r"dsh-session-.*\.zip")
+_ATTACHMENTS = ("files", "media")  # The folders of an export that hold what the user attached.
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
 
-def find_logs(paths: Iterable[Path], complain: Complain) -> list[Path]:
+def find_logs(paths: Iterable[Path], complain: Complain) -> list[LogFile]:
     """Each log once. The host keeps a session's older formats beside the newest, which alone is taken."""
-    chosen: dict[str, tuple[tuple[int, bool], Path]] = {}
+    chosen: dict[str, tuple[tuple[int, bool], LogFile]] = {}
     for path in paths:
         for file in _walk(path, complain) if os.path.isdir(path) else [path]:  # noqa: PTH112 (it never raises)
-            if not os.path.isfile(file):  # noqa: PTH113
-                complain(LogError(file, "not a regular file" if os.path.exists(file) else "no such file or folder"))  # noqa: PTH110
+            try:
+                logs = _logs_in(file)
+            except LogError as error:
+                complain(error)
                 continue
-            real = file.resolve()
-            name = _HOST_NAME.fullmatch(real.name)
-            key, rank = (str(real.parent), (int(name[1] or 0), bool(name[2]))) if name else (str(real), (0, False))
-            if key not in chosen or rank > chosen[key][0]:
-                chosen[key] = rank, file
-    return [file for _, file in chosen.values()]
+            for log in logs:
+                real = file.resolve() / log.path.relative_to(file)
+                name = _HOST_NAME.fullmatch(real.name)
+                key = str(real.parent if name else real)
+                rank = (int(name[1] or 0), bool(name[2])) if name else (0, False)
+                if key not in chosen or rank > chosen[key][0]:
+                    chosen[key] = rank, log
+    return [log for _, log in chosen.values()]
 
 
 def _walk(top: Path, complain: Complain) -> Iterator[Path]:
@@ -34,5 +42,39 @@ def _walk(top: Path, complain: Complain) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(top, onerror=unreadable):
         if {"sessions", "profiles"} <= set(subfolders):  # A DSH home, where plugins keep JSON lines of their own.
             subfolders[:], names = ["sessions"], []
+        if any(map(_HOST_NAME.fullmatch, names)):
+            subfolders[:] = [name for name in subfolders if name not in _ATTACHMENTS]
         subfolders.sort()
-        yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
+        yield from (Path(folder, name) for name in sorted(names) if _is_log(name) or _EXPORT_NAME.fullmatch(name))
+
+
+def _is_log(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES) and not name.startswith("._")  # macOS keeps attributes in `._NAME`.
+
+
+def _logs_in(file: Path) -> list[LogFile]:
+    if not os.path.isfile(file):  # noqa: PTH113
+        raise LogError(file, "not a regular file" if os.path.exists(file) else "no such file or folder")  # noqa: PTH110
+    try:
+        return _zipped_logs(file) if Unheld(file).read(4) in _ZIP_MAGIC else [LogFile(file)]
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise LogError(file, f"the zip is damaged or incomplete ({error}); export the conversation again") from error
+    except OSError as error:
+        raise LogError(file, f"cannot be read ({error.strerror})") from error
+
+
+def _zipped_logs(file: Path) -> list[LogFile]:
+    archive = zipfile.ZipFile(Unheld(file))
+    named = {PurePosixPath(member.filename.lstrip("/")): member for member in archive.infolist()}
+    attachments = {name.parent / each for name in named if _HOST_NAME.fullmatch(name.name) for each in _ATTACHMENTS}
+    logs = {
+        name: member for name, member in named.items() if _is_log(name.name) and attachments.isdisjoint(name.parents)
+    }
+    if not logs:
+        raise LogError(file, "not an export: this zip holds no .jsonl log")
+    stored = sum(member.compress_size + 1 for member in logs.values())
+    return [
+        # A colon would make a drive of the name on Windows.
+        ZippedLog(file / re.sub(r"[:\\]", "_", str(name)), file, archive, member, (member.compress_size + 1) / stored)
+        for name, member in logs.items()
+    ]

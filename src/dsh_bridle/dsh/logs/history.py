@@ -8,7 +8,7 @@ from .corpus import is_recorded_run, read_run
 from .decode import decode
 from .files import find_logs
 from .items import Item
-from .lines import Advance, Complain, LogError, read_lines
+from .lines import Advance, Complain, LogError, LogFile, read_lines
 from .session import Session, header_of
 from .tree import link, members, read_tree
 
@@ -23,15 +23,15 @@ class History:
 
     def __init__(self, paths: Iterable[Path], complain: Complain, since: float | None = None) -> None:
         self._complain = complain
-        self._corpora: list[Path] = []
+        self._corpora: list[LogFile] = []
         sessions = []
-        for path in find_logs(paths, complain):
+        for file in find_logs(paths, complain):
             try:
-                first = _first_record(path)
+                first = _first_record(file)
                 if is_recorded_run(first):
-                    self._corpora.append(path)
+                    self._corpora.append(file)
                 else:
-                    sessions.append(Session(path, header_of(path, first)))
+                    sessions.append(Session(file, header_of(file.path, first)))
             except LogError as error:
                 complain(error)
         self._roots = [
@@ -42,24 +42,24 @@ class History:
 
     def stored_bytes(self) -> int:
         total = 0
-        for path in [*self._corpora, *(session.path for root in self._roots for session in members(root))]:
+        for file in [*self._corpora, *(session.file for root in self._roots for session in members(root))]:
             with suppress(OSError):
-                total += path.stat().st_size
+                total += file.stored_bytes()
         return total
 
     def trees(self, advance: Advance = lambda _count: None) -> Iterator[Iterator[Item]]:
         """Each tree goes through one engine. A recorded run is a tree of one."""
         for root in self._roots:
             yield read_tree(root, advance, self._complain)
-        for path in self._corpora:
+        for file in self._corpora:
             try:
-                yield from self._recorded_runs(path, advance)
+                yield from self._recorded_runs(file, advance)
             except LogError as error:
                 self._complain(error)
 
-    def _recorded_runs(self, path: Path, advance: Advance) -> Iterator[Iterator[Item]]:
-        bad_runs = 0
-        for number, line in read_lines(path, advance):
+    def _recorded_runs(self, file: LogFile, advance: Advance) -> Iterator[Iterator[Item]]:
+        path, bad_runs = file.path, 0
+        for number, line in read_lines(file, advance):
             try:
                 yield read_run(path, line)
             except ValueError as error:
@@ -69,8 +69,9 @@ class History:
                     raise LogError(path, f"given up after {bad_runs} bad lines") from error
 
 
-def _first_record(path: Path) -> object:
-    for number, line in read_lines(path):
+def _first_record(file: LogFile) -> object:
+    path = file.path
+    for number, line in read_lines(file):
         try:
             return decode(line)
         except ValueError as error:
@@ -81,6 +82,6 @@ def _first_record(path: Path) -> object:
 def _ended_before(session: Session, since: float) -> bool:
     try:
         # A file that is older than its own session has a date that cannot be trusted.
-        return (session.created or 0) <= session.path.stat().st_mtime < since
+        return (session.created or 0) <= session.file.modified() < since
     except OSError:
         return False

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...engine.events import Event
 
-Action = Literal["warn", "deny", "stop"]
+Action = Literal["warn", "deny", "stop", "pace", "retry"]
 
 
 class Opened(Struct, frozen=True, kw_only=True):
@@ -19,6 +19,9 @@ class Opened(Struct, frozen=True, kw_only=True):
     time: float | None = None
     cwd: str = ""
     subagent: bool = False
+    parent: str | None = None
+    """The agent whose subagent this is, if its log is read too."""
+    parent_id: str | None = None
 
 
 class Closed(Struct, frozen=True, kw_only=True):

@@ -4,10 +4,13 @@ import codecs
 import gzip
 import io
 import sys
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 from ...errors import BridleError
 
@@ -39,28 +42,87 @@ class LogError(BridleError):
 Complain = Callable[[LogError], None]
 
 
-def read_lines(path: Path, advance: Advance = lambda _count: None) -> Iterator[tuple[int, bytes]]:
+@dataclass(frozen=True, slots=True)
+class LogFile:
+    path: Path
+
+    def stored_bytes(self) -> int:
+        return self.path.stat().st_size
+
+    def most_bytes(self) -> float:
+        return _FREE_BYTES + _BYTES_PER_STORED_BYTE * self.stored_bytes()
+
+    def modified(self) -> float:
+        return self.path.stat().st_mtime
+
+    @contextmanager
+    def open(self, advance: Advance) -> Iterator[io.BufferedReader]:
+        with io.BufferedReader(Unheld(self.path, advance), 2**16) as file:
+            yield file
+
+
+@dataclass(frozen=True, slots=True)
+class ZippedLog(LogFile):
+    """`path` is the archive's, with the member's name after it. `share` is its part of the archive's limit."""
+
+    archive_path: Path
+    archive: zipfile.ZipFile
+    member: zipfile.ZipInfo
+    share: float
+
+    def stored_bytes(self) -> int:
+        return self.member.compress_size
+
+    def most_bytes(self) -> float:
+        return self.share * LogFile(self.archive_path).most_bytes()
+
+    def modified(self) -> float:
+        return self.archive_path.stat().st_mtime
+
+    @contextmanager
+    def open(self, advance: Advance) -> Iterator[io.BufferedReader]:
+        if self.member.flag_bits & 1:
+            raise LogError(self.path, "it has a password; unpack the zip first")
+        if self.member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others expand unbounded.
+            raise LogError(self.path, "it is packed by another method than deflate; unpack the zip first")
+        if self.member.file_size > self.most_bytes():
+            raise LogError(self.path, "expands past the limit for a compressed file of this size")
+        try:
+            member = self.archive.open(self.member)
+        except (NotImplementedError, ValueError) as error:
+            raise zipfile.BadZipFile(error) from error
+        with io.BufferedReader(cast(io.RawIOBase, member), 2**16) as file:
+            yield file
+        advance(self.member.compress_size)
+
+
+def read_lines(log: LogFile, advance: Advance = lambda _count: None) -> Iterator[tuple[int, bytes]]:
     """Each line that is not blank, with its number. `advance` is told of the stored bytes as they are read.
 
     A zstd file whose last frame is torn gives the whole lines before the tear.
     """
-    number = expanded = 0
+    path, number, expanded = log.path, 0, 0
     try:
-        most_bytes = _FREE_BYTES + _BYTES_PER_STORED_BYTE * path.stat().st_size
-        file = _Unheld(path, advance)
-        with _decompressed(io.BufferedReader(file, 2**16)) as stream:
-            while line := _read_line(stream, file):
-                number += 1
-                expanded += max(len(line), _LEAST_LINE_COST)
-                if len(line) > MAX_LINE_BYTES:
-                    raise LogError(path, f"longer than the limit of {MAX_LINE_BYTES >> 20} MiB for one line", number)
-                if expanded > most_bytes:
-                    raise LogError(path, "expands past the limit for a compressed file of this size", number)
-                if number == 1:
-                    line = line.removeprefix(codecs.BOM_UTF8)
-                if line and not line.isspace():
-                    yield number, line
-    except (zstd.ZstdError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        most_bytes = log.most_bytes()
+        with log.open(advance) as file, _decompressed(file) as stream:
+            try:
+                while line := stream.readline(MAX_LINE_BYTES + 1):
+                    number += 1
+                    expanded += max(len(line), _LEAST_LINE_COST)
+                    if len(line) > MAX_LINE_BYTES:
+                        cause = f"longer than the limit of {MAX_LINE_BYTES >> 20} MiB for one line"
+                        raise LogError(path, cause, number)
+                    if expanded > most_bytes:
+                        raise LogError(path, "expands past the limit for a compressed file of this size", number)
+                    if number == 1:
+                        line = line.removeprefix(codecs.BOM_UTF8)
+                    if line and not line.isspace():
+                        yield number, line
+            except EOFError:
+                # Unless it is damaged, the host is still writing the last frame, or died while it did.
+                if not isinstance(stream, zstd.ZstdFile) or _ends_with_whole_frame(file):
+                    raise
+    except (zstd.ZstdError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise LogError(path, f"the compressed data is damaged ({error})", number + 1) from error
     except OSError as error:
         raise LogError(path, f"cannot be read ({error.strerror})") from error
@@ -73,17 +135,10 @@ def _decompressed(file: io.BufferedReader) -> io.BufferedIOBase:
     return gzip.GzipFile(fileobj=file) if start.startswith(_GZIP_MAGIC) else file
 
 
-def _read_line(stream: io.BufferedIOBase, file: "_Unheld") -> bytes:
-    try:
-        return stream.readline(MAX_LINE_BYTES + 1)
-    except EOFError:
-        if isinstance(stream, zstd.ZstdFile) and not _ends_with_whole_frame(file.tail()):
-            return b""  # The host is still writing this frame, or died while it did.
-        raise
-
-
-def _ends_with_whole_frame(tail: bytes) -> bool:
+def _ends_with_whole_frame(file: IO[bytes]) -> bool:
     """If so, data that ran out was not torn: a damaged frame claimed the frames after it."""
+    end = file.tell()  # The file may have grown since.
+    tail = file.read(end - file.seek(max(0, end - _TAIL_BYTES)))
     last_frame = tail[tail.rfind(_ZSTD_MAGIC) :]
     try:
         return zstd.get_frame_size(last_frame) == len(last_frame)
@@ -91,14 +146,24 @@ def _ends_with_whole_frame(tail: bytes) -> bool:
         return False
 
 
-class _Unheld(io.RawIOBase):
+class Unheld(io.RawIOBase):
     """A file that is open only during each read, since a tree may have more logs than a process may hold open."""
 
-    def __init__(self, path: Path, advance: Advance) -> None:
+    def __init__(self, path: Path, advance: Advance = lambda _count: None) -> None:
         self._path, self._advance, self._offset = path, advance, 0
 
     def readable(self) -> bool:
         return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        start = self._path.stat().st_size if whence == io.SEEK_END else self._offset if whence else 0
+        if start + offset < 0:
+            raise OSError("before the start of the file")
+        self._offset = start + offset
+        return self._offset
 
     def readinto(self, buffer: Any) -> int:
         with self._path.open("rb", buffering=0) as file:
@@ -107,8 +172,3 @@ class _Unheld(io.RawIOBase):
         self._offset += count
         self._advance(count)
         return count
-
-    def tail(self) -> bytes:
-        """The end of what has been read. The file may have grown since."""
-        with self._path.open("rb") as file:
-            return file.read(self._offset - file.seek(max(0, self._offset - _TAIL_BYTES)))

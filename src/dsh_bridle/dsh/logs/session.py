@@ -1,6 +1,7 @@
 """One of the host's session logs."""
 
 import math
+import reprlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,23 +12,24 @@ from msgspec import convert
 
 from .decode import decode
 from .items import Entry
-from .lines import Advance, LogError, read_lines
+from .lines import Advance, LogError, LogFile, read_lines
 from .records import NEWEST_VERSION, Envelope, Header
 from .translate import Translator
+from .vocabulary import HOST_EVENTS
 
 _PACKED = {"text-chunks": "texts", "reasoning-chunks": "texts", "tool-call-chunks": "args"}
 
 
 @dataclass(eq=False, slots=True)
 class Session:
-    path: Path
+    file: LogFile
     header: Header
     parent: "Session | None" = None
     children: "list[Session]" = field(default_factory=list)
 
     @property
     def agent(self) -> str:
-        return str(self.path)  # Ids are not unique among copies of logs.
+        return str(self.file.path)  # Ids are not unique among copies of logs.
 
     @property
     def created(self) -> float | None:
@@ -36,7 +38,13 @@ class Session:
 
 def header_of(path: Path, record: object) -> Header:
     if not isinstance(record, dict) or record.get("type") != "session":
-        raise LogError(path, "not a log: it starts with neither a session header nor a recorded run")
+        keys = f", and has the keys {reprlib.repr(list(record))}" if isinstance(record, dict) else ""
+        raise LogError(
+            path, f"not a log: it starts with neither a session header nor a recorded run's `events`{keys}", 1
+        )
+    if "timestamp" in record and "createdAt" not in record:
+        cause = "a log of pi or OpenClaw (its header has `timestamp` for `createdAt`), a format that we do not read"
+        raise LogError(path, cause)
     if isinstance(version := record.get("version"), int) and version > NEWEST_VERSION:
         cause = f"format v{version} is newer than this dsh-bridle reads (v0 to v{NEWEST_VERSION}); upgrade dsh-bridle"
         raise LogError(path, cause)
@@ -48,11 +56,12 @@ def header_of(path: Path, record: object) -> Header:
 
 def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
     """The session's own entries, without what it inherited. Raises LogError where the damage starts."""
-    path, header = session.path, session.header
+    path, header = session.file.path, session.header
     translator = Translator(session.agent, session.parent.agent if session.parent else None, header.is_subagent)
-    last_inherited_line = _last_inherited_line(path) if header.is_seeded and header.seed_length is None else 0
+    last_inherited_line = _last_inherited_line(session.file) if header.is_seeded and header.seed_length is None else 0
     inherited_events = header.seed_length or 0
-    for number, line in islice(read_lines(path, advance), 1, None):
+    events, unknown, first_unknown = 0, 0, ("", 0)
+    for number, line in islice(read_lines(session.file, advance), 1, None):
         if number <= last_inherited_line:
             continue
         try:
@@ -66,18 +75,28 @@ def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
         if inherited_events > 0:
             inherited_events -= _events_in(event)
             continue
+        events += 1
+        if event.type not in HOST_EVENTS:
+            first_unknown = first_unknown if unknown else (event.type, number)
+            unknown += 1
         try:
             yield from translator.feed(event)
         except (ValueError, RecursionError) as error:
             raise LogError(path, f"the {event.type} event is damaged: {error}", number) from error
     yield from translator.flush()
+    if 2 * unknown > events:
+        kind, number = first_unknown
+        cause = (
+            f"{unknown:,} of its {events:,} events are of types that DSH does not write, such as {reprlib.repr(kind)}"
+        )
+        raise LogError(path, f"most of this file was not understood: {cause}", number)
 
 
-def _last_inherited_line(path: Path) -> float:
+def _last_inherited_line(file: LogFile) -> float:
     """A fork of a fork has several marks. With none, the copy was not finished."""
     last = math.inf
     with suppress(LogError):  # The second reading reports it.
-        for number, line in read_lines(path):
+        for number, line in read_lines(file):
             if b"end-seed" in line:
                 with suppress(ValueError):
                     match decode(line):

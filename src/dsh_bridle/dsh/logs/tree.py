@@ -21,12 +21,17 @@ def link(sessions: list[Session]) -> list[Session]:
     for session in sessions:
         copies = by_id[session.header.parent_session] if session.header.is_subagent else []
         if copies:
-            folder = session.path.parent.parent
-            parent = next((copy for copy in copies if copy.path.parent.parent == folder), copies[0])
+            parent = _nearest(copies, session)
             if _root_of(parent) is not session:
                 session.parent = parent
                 parent.children.append(session)
     return [session for session in sessions if session.parent is None]
+
+
+def _nearest(copies: list[Session], child: Session) -> Session:
+    """A backup or an export holds the same ids as the home, and each copy keeps its own subagents."""
+    folders = set(child.file.path.parents)
+    return max(copies, key=lambda copy: len(folders.intersection(copy.file.path.parents)))
 
 
 def members(root: Session) -> list[Session]:
@@ -69,10 +74,12 @@ def _opening(session: Session) -> Iterator[Item]:
     yield Opened(
         agent=session.agent,
         id=header.id,
-        path=session.path,
+        path=session.file.path,
         time=session.created,
         cwd=header.cwd or "",
         subagent=header.is_subagent,
+        parent=session.parent.agent if session.parent else None,
+        parent_id=header.parent_session if header.is_subagent else None,
     )
     if session.parent:
         yield ChildStarted(session.parent.agent, agent=session.agent, time=session.created)
