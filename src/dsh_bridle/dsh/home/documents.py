@@ -11,17 +11,30 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.reader import Reader, ReaderError
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.tag import Tag
 
 from ...errors import BridleError
 
 BOM = "\ufeff"
-JS_TAG = "tag:yaml.org,2002:js"
+_TAG = "tag:yaml.org,2002:"
+JS_TAG = f"{_TAG}js"
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
 
 _TAB_INDENT = re.compile(r"^ *\t[ \t]*(?=[^\s#])", re.MULTILINE)
 _EMPTY_LIST_THEN_ENTRY = re.compile(r"^\[\](?:\s|#.*+)*+- ", re.MULTILINE)
+# What the host's parser, js-yaml, reads from a value with no quotes. All else is text, `10_000` and `no` included.
+_PLAIN_VALUES = {
+    "null": re.compile(r"~|null|Null|NULL|"),
+    "bool": re.compile(r"true|True|TRUE|false|False|FALSE"),
+    "int": re.compile(r"[-+]?(?:0b[01]+|0o[0-7]+|0x[0-9a-fA-F]+|[0-9]+)"),
+    "float": re.compile(
+        r"(?:[-+]?[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
+    ),
+}
 
 
 class BrokenFile(BridleError):
@@ -50,10 +63,24 @@ class _HostDialect(SafeConstructor):
         return int(number) if number.is_integer() else number  # JavaScript has one kind of number: 1e6 is whole.
 
 
-_HostDialect.add_constructor("tag:yaml.org,2002:float", _HostDialect.construct_number)
+_HostDialect.add_constructor(f"{_TAG}float", _HostDialect.construct_number)
 _HostDialect.add_constructor(JS_TAG, lambda loader, node: Expression(loader.construct_scalar(node)))
-for _name in ("timestamp", "merge", "value"):
-    _HostDialect.add_constructor(f"tag:yaml.org,2002:{_name}", SafeConstructor.construct_yaml_str)
+for _name in ("binary", "merge", "omap", "pairs", "set", "timestamp", "value"):
+    _HostDialect.add_constructor(f"{_TAG}{_name}", SafeConstructor.construct_undefined)
+
+
+class _HostResolver(VersionedResolver):
+    """The host reads values alike under any `%YAML` directive."""
+
+    @property
+    def processing_version(self) -> tuple[int, int]:
+        return 1, 2
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        if kind is ScalarNode and implicit[0]:
+            name = next((name for name, pattern in _PLAIN_VALUES.items() if pattern.fullmatch(value)), "str")
+            return Tag(suffix=f"{_TAG}{name}")
+        return super().resolve(kind, value, implicit)
 
 
 class _TabReader(Reader):
@@ -73,7 +100,7 @@ class _TabReader(Reader):
 def host_yaml() -> YAML:
     """For reading one string."""
     yaml = YAML(typ="safe", pure=True)
-    yaml.Reader, yaml.Constructor = _TabReader, _HostDialect
+    yaml.Reader, yaml.Resolver, yaml.Constructor = _TabReader, _HostResolver, _HostDialect
     return yaml
 
 

@@ -111,6 +111,8 @@ def compose(layers: Iterable[Layer]) -> list[Row]:
         for entry in layer.entries:
             target = by_id.get(str(entry.get("id")))
             if entry.get("insert"):
+                if entry.get("id") and target and not target.fields.get("group"):
+                    continue  # The host inserts into groups only.
                 insert(entry["insert"], layer, target)
             elif target and entry.get("name") in (None, "", target.fields.get("name")):
                 target.update({key: value for key, value in entry.items() if key != "name"}, layer)

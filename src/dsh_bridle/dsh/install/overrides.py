@@ -1,45 +1,121 @@
 """Finds settings in the user's patches that the host passes over without a word."""
 
-from collections.abc import Iterator
+import re
+import reprlib
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 
 from ..home.documents import Expression
-from ..home.profiles import PACKAGE
+from ..home.profiles import Profile, all_profiles, may_have_bridle
 from ..home.rows import Entry, Layer, Row
 from .diagnosis import Diagnosis
-from .row_checks import GOVERNOR, keys_of
+from .row_checks import GOVERNOR, PERF, keys_of
+
+_ROW_FIELDS = ("id", "name", "config", "disabled", "group", "inject", "intercept", "isolate", "insert")
+_NEAR = 0.8
 
 
 def slips_in(layers: list[Layer], row: Row) -> Iterator[Diagnosis]:
+    """What goes wrong in the entries that name this row."""
     configured: list[tuple[Layer, Entry]] = []
-    settings = keys_of(str(row.id))
-    entries = [(layer, entry) for layer in layers for entry in layer.entries]
-    for layer, entry in entries:
-        if entry.get("id") == PACKAGE and row.id == GOVERNOR:
-            text = f"No row has the id {PACKAGE}"
-            yield Diagnosis("FAIL", text, f"In {layer.path}, use bridle-governor or bridle-perf.")
+    for layer, entry in _entries(layers):
         if entry.get("id") != row.id:
             continue
-        if entry.get("name") not in (None, "", row.fields.get("name")):
+        if entry.get("insert"):
+            text = f"The host skips an entry for {row.id}, since it has `insert` too"
+            yield Diagnosis("FAIL", text, f"In {layer.path}, start a new entry with `- ` before `insert`.")
+        elif entry.get("name") not in (None, "", row.fields.get("name")):
             text = f"The host skips an override of {row.id}, since it has `name: {entry['name']}`"
             yield Diagnosis("FAIL", text, f"Remove that `name` from {layer.path}.")
-            continue
-        if stray := [key for key in entry if key in settings]:
-            text = f"{row.id} ignores {', '.join(stray)}"
-            yield Diagnosis("FAIL", text, f"In {layer.path}, indent each setting under `config:`.")
-        if "config" in entry:
-            configured.append((layer, entry))
+        else:
+            yield from _ignored_fields(layer, entry)
+            if "config" in entry:
+                configured.append((layer, entry))
+    if isinstance(disabled := row.fields.get("disabled"), str) and disabled:
+        text = f"The host reads `disabled: {disabled}` as text, and any text turns {row.id} off"
+        yield Diagnosis("FAIL", text, f"In {row.set_by['disabled'].path}, write true or false, with no quotes.")
     if configured and not isinstance(row.fields.get("config"), Expression):
         yield from _dropped_keys(row, configured)
+    if row.id == GOVERNOR and _config(row.fields).get("mode") == "observe":
+        text = "`mode: observe` enforces only denyTools, so no loop rule and no budget ends a turn"
+        yield Diagnosis("note", text, f"To enforce them, remove `mode` from {row.set_by['config'].path}.")
+
+
+def strays_in(layers: list[Layer], rows: list[Row]) -> Iterator[Diagnosis]:
+    """Entries that seem meant for our rows, and do not name them."""
+    known = {row.id: row for row in rows}
+    in_effect = {key for row in rows if row.id in (GOVERNOR, PERF) for key in _config(row.fields)}
+    for layer, entry in _entries(layers):
+        row_id = str(entry["id"]) if entry.get("id") else None
+        if row_id in (GOVERNOR, PERF):
+            continue
+        owners = _owners_of_settings(entry)
+        if row_id is None:
+            outside = {key: value for key, value in entry.items() if key != "insert"}
+            if _owners_of_settings(outside) or "bridle" in repr(outside).lower():
+                text = f"The host skips an entry that has no `id`: {reprlib.repr(outside)}"
+                yield Diagnosis("FAIL", text, f"In {layer.path}, start it with `- id: {GOVERNOR}`, then `config:`.")
+        elif row_id not in known and (meant := _row_meant(row_id)):
+            yield Diagnosis("FAIL", f"No row has the id {row_id}", f"In {layer.path}, use {meant}.")
+        elif lost := [key for key in owners if key not in in_effect]:
+            if row_id in known and known[row_id].enabled:
+                continue  # A plugin that is on may have a setting of the same name.
+            text = f"{', '.join(lost)} would apply under {owners[lost[0]]}, and not under {row_id}"
+            cure = f"In {layer.path}, move each to the entry with `id: {owners[lost[0]]}`, or remove it."
+            yield Diagnosis("note" if row_id in known or row_id.startswith("dsh-") else "FAIL", text, cure)
+
+
+def unread_files(profile: Profile) -> Iterator[Diagnosis]:
+    """Files with our settings that no host with dsh-bridle reads."""
+    for patch in (profile.patch, profile.home_patch):
+        for name in ("cordis.patch.yaml", "cordis.patch.yml.txt", "cordis.patch.yml.yml", "cordis.patch.json"):
+            if (file := patch.with_name(name)).is_file() and b"bridle" in file.read_bytes():
+                yield Diagnosis("FAIL", f"The host does not read {file}", f"Move its entries to {patch}.")
+    for other in all_profiles(profile.home):
+        if not may_have_bridle(other) and other.patch.is_file() and GOVERNOR.encode() in other.patch.read_bytes():
+            text = f"The settings in {other.patch} do not apply, since profile {other.name} lacks dsh-bridle"
+            yield Diagnosis("note", text, f"Move them to {profile.patch}, or install dsh-bridle there too.")
+
+
+def _entries(layers: Iterable[Layer]) -> Iterator[tuple[Layer, Entry]]:
+    return ((layer, entry) for layer in layers for entry in layer.entries)
+
+
+def _ignored_fields(layer: Layer, entry: Entry) -> Iterator[Diagnosis]:
+    row_id, settings = entry["id"], keys_of(entry["id"])
+    if stray := [key for key in entry if key in settings]:
+        text = f"{row_id} ignores {', '.join(stray)}"
+        yield Diagnosis("FAIL", text, f"In {layer.path}, indent each setting under `config:`.")
+    for key in entry:
+        if key not in settings and key not in _ROW_FIELDS:
+            near = get_close_matches(str(key).lower(), ("config", "disabled"), 1)
+            cure = f"write `{near[0]}:`" if near else "put the settings under `config:`, or use `disabled:`"
+            yield Diagnosis("FAIL", f"{row_id} ignores `{key}:`", f"In {layer.path}, {cure}.")
+
+
+def _row_meant(row_id: str) -> str | None:
+    if near := get_close_matches(row_id.lower(), (GOVERNOR, PERF), 1, _NEAR):
+        return near[0]
+    return f"{GOVERNOR} or {PERF}" if "bridle" in row_id.lower() and row_id != "bridle-web" else None
+
+
+def _owners_of_settings(entry: Entry) -> dict[str, str]:
+    """Our rows, by those of their keys that the entry holds. One-word keys, such as `mode`, could be anyone's."""
+    held = {*entry, *(key for value in entry.values() if isinstance(value, dict) for key in value)}
+    return {key: row for row in (GOVERNOR, PERF) for key in keys_of(row) if key in held and re.search("[A-Z]", key)}
 
 
 def _dropped_keys(row: Row, configured: list[tuple[Layer, Entry]]) -> Iterator[Diagnosis]:
     *earlier, (last_layer, last) = configured
+    final, cure = _config(last), f"Put all of the keys in the last entry, in {last_layer.path}."
     for layer, entry in earlier:
-        if lost := [key for key in _keys(entry) if key not in _keys(last)]:
+        if lost := [str(key) for key in _config(entry) if key not in final]:
             text = f"A later entry for {row.id} replaces the whole config, so these do not apply: {', '.join(lost)}"
-            cure = f"Put all of the keys in the last entry, in {last_layer.path}."
             yield Diagnosis("FAIL" if layer is last_layer else "note", text, cure)  # Across files it may be meant.
+        if changed := [str(key) for key, value in _config(entry).items() if final.get(key, value) != value]:
+            yield Diagnosis("note", f"A later entry for {row.id} overrules {', '.join(changed)} in {layer.path}", cure)
 
 
-def _keys(entry: Entry) -> list[str]:
-    return list(map(str, entry["config"])) if isinstance(entry["config"], dict) else []
+def _config(entry: Entry) -> Entry:
+    config = entry.get("config")
+    return config if isinstance(config, dict) else {}

@@ -1,0 +1,75 @@
+"""Whatever keeps a setting from taking effect, doctor names it."""
+
+import json
+
+import pytest
+
+from dsh_bridle.dsh.home.documents import parse_yaml
+
+BUDGET = "- id: bridle-governor\n  config:\n    maxTokensPerTurn: 10000\n"
+
+
+@pytest.fixture
+def installed(home):
+    home.run("install")
+    return home
+
+
+@pytest.mark.parametrize(
+    ("patch", "complaint"),
+    [
+        (BUDGET.replace("10000", "10_000"), "maxTokensPerTurn is '10_000'"),
+        (BUDGET.replace("10000", "10,000"), "maxTokensPerTurn is '10,000'"),
+        (BUDGET.replace("governor", "govenor"), "No row has the id bridle-govenor"),
+        (BUDGET.replace("bridle-governor", "Bridel_Governor"), "use bridle-governor"),
+        (BUDGET.replace("bridle-governor", "limits"), "maxTokensPerTurn would apply under bridle-governor"),
+        (BUDGET.replace("config", "Config"), "ignores `Config:`"),
+        (BUDGET.replace("config", "settings"), "ignores `settings:`"),
+        (BUDGET.replace("id:", "ID:"), "an entry that has no `id`"),
+        (BUDGET.replace("  config", "- config"), "an entry that has no `id`"),
+        ("- bridle-governor:\n    mode: observe\n", "an entry that has no `id`"),
+        (BUDGET + "  disabled: no\n", "any text turns bridle-governor off"),
+        (BUDGET + "  enabled: false\n", "ignores `enabled:`"),
+        (BUDGET + "  insert: [{name: other}]\n", "since it has `insert` too"),
+    ],
+)
+def test_a_setting_that_will_not_take_effect_fails(installed, patch, complaint):
+    installed.write(installed.patch, patch)
+    output = installed.run("doctor", status=1)
+    assert complaint in output
+    assert str(installed.patch) in output
+
+
+def test_a_patch_under_a_name_that_the_host_does_not_read(installed):
+    installed.write(installed.patch.with_suffix(".yaml"), BUDGET)
+    assert "The host does not read" in installed.run("doctor", status=1)
+
+
+def test_what_may_be_meant_is_a_note(installed, home_at):
+    installed.write(installed.patch, BUDGET)
+    installed.write(installed.home_patch, BUDGET.replace("10000", "5") + "    mode: observe\n")
+    home_at(installed.path, "web").make_profile(BUDGET)
+    output = installed.run("doctor")
+    assert "overrules maxTokensPerTurn" in output
+    assert "no budget ends a turn" in output
+    assert "profile web lacks dsh-bridle" in output
+
+
+def test_entries_for_the_host_s_own_rows_are_left_alone(installed):
+    installed.write(installed.patch, BUDGET + "- {id: tools, config: {mode: ptc}}\n- {id: locale, disabled: true}\n")
+    assert all(line.startswith("ok") for line in installed.run("doctor").splitlines()[1:])
+
+
+def test_values_are_read_as_the_real_host_reads_them(home):
+    values = "10_000 1_0.5 0x1F 0o17 017 0b11 +5 -.5 .5 5. 1e3 1E-2 1:30 yes No on True ~ NULL 2026-01-01 << = 0x 1e"
+    entry = "- insert: [{id: probe, name: probe, disabled: true, config: [VALUES]}]\n"
+    home.write(home.patch, patch := "%YAML 1.1\n---\n" + entry.replace("VALUES", " , ".join(values.split())))
+    ours = parse_yaml(patch, home.patch)[0]["insert"][0]["config"]
+
+    def as_the_host_prints():
+        return home.dsh("--profile", "sdk", "--dump-config")
+
+    plain = as_the_host_prints()
+    home.write(home.patch, entry.replace("[VALUES]", json.dumps(ours)))
+    assert "10_000" in plain
+    assert as_the_host_prints() == plain
