@@ -18,6 +18,7 @@ from ..engine import Engine
 from ..engine.config import load_config
 from ..engine.events import Event
 from ..version import VERSION
+from .facts import Facts, HostResult
 
 LONGEST_LINE = 4 * 1024 * 1024
 
@@ -27,12 +28,13 @@ class Hello(msgspec.Struct, tag=True):
 
 
 _envelope = msgspec.json.Decoder(tuple[int, msgspec.Raw])
-_message: msgspec.json.Decoder[Hello | Event] = msgspec.json.Decoder(Hello | Event)
+_message: msgspec.json.Decoder[Hello | Event] = msgspec.json.Decoder(Hello | Event | HostResult)
 
 
 class Session:
     def __init__(self) -> None:
         self._engine = Engine()
+        self._facts = Facts()
 
     def answer(self, line: bytes) -> bytes:
         """A fault costs this one request its verdict, and is logged."""
@@ -49,7 +51,7 @@ class Session:
 
     def _handle(self, message: Hello | Event) -> object:
         if not isinstance(message, Hello):
-            return self._engine.handle(message)
+            return self._engine.handle(self._facts.added_to(message))
         config, problems = load_config(message.config)
         self._engine = Engine(config)
         return {"version": VERSION, "problems": problems}

@@ -2,6 +2,7 @@
 import { log } from '../log.js';
 import { Supervisor } from './engine/supervisor.js';
 import { readSettings } from './hook-config.js';
+import { isFromPerson } from './hooks/steps.js';
 import { keepLatest, Tally } from './tally.js';
 
 /** @import { Context, EngineEvent, HostAgent, Verdict } from './types.js' */
@@ -63,6 +64,14 @@ export class Governor {
     return this.settings.observe ? null : (verdict ?? null);
   }
 
+  /**
+   * @param {Tally} tally
+   * @param {import('./types.js').Message} message
+   */
+  async isPerson(tally, message) {
+    return isFromPerson(message, tally);
+  }
+
   /** @param {Tally} tally */
   personWrote(tally) {
     const wholeTree = tally.id === tally.tree.top;
@@ -118,9 +127,10 @@ export class Governor {
     const halts = verdict.action === 'wrap_up' || verdict.action === 'stop';
     if (halts) tally.halt = verdict;
     if (verdict.held) return;
-    keepLatest(tally.recent, verdict, RECENT_VERDICTS);
+    const paces = verdict.action === 'deny' && verdict.retry_after !== undefined;
+    if (!paces) keepLatest(tally.recent, verdict, RECENT_VERDICTS);
     if (this.settings.observe) {
-      const action = halts ? 'stop' : verdict.action;
+      const action = halts ? 'stop' : paces ? 'pace' : verdict.action;
       log(`observed ${JSON.stringify({ agent: tally.id, call, action, rule: verdict.rule })}`);
     } else if (verdict.action === 'warn') {
       keepLatest(tally.warnings, verdict, WARNINGS_PER_STEP);

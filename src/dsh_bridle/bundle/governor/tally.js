@@ -17,6 +17,8 @@ export class Tally {
   recent = [];
   /** @type {Promise<Verdict | null> | null} Whether this subagent may run. */
   admission = null;
+  /** @type {{tool: string, until: number, callId?: string} | null} The poll that is being held. */
+  hold = null;
 
   /**
    * @param {string} id

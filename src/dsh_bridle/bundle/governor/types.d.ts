@@ -5,6 +5,7 @@ export interface Verdict {
   message: string;
   reason: string;
   held?: boolean;
+  retry_after?: number;
 }
 
 /** An engine event, less its agent and its time. See engine/events.py. */

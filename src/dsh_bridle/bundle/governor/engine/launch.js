@@ -15,9 +15,10 @@ function bundleFile(name) {
 /** The version of the code that is loaded, which an upgrade under a running host does not change. */
 export const VERSION = String(bundleFile('package.json').version);
 
-export function spawnEngine() {
+/** @param {string[]} words What follows `dsh-bridle` on a command line. */
+export function spawnBridle(words) {
   const python = process.env.DSH_BRIDLE_PYTHON || bundleFile('interpreter.json').python;
-  const [program, ...args] = python ? [python, '-P', '-m', 'dsh_bridle', 'serve'] : ['dsh-bridle', 'serve'];
+  const [program, ...args] = python ? [python, '-P', '-m', 'dsh_bridle', ...words] : ['dsh-bridle', ...words];
   // Away from the agent's folder, no file of the agent's can pass for a module or, on Windows, for the program.
   const options = { cwd: path.parse(process.execPath).root, windowsHide: true };
   return spawn(path.basename(program) === program ? program : path.resolve(program), args, options);

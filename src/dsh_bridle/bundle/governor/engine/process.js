@@ -1,6 +1,6 @@
 /** One engine process, and the requests that it has yet to answer. serve.py describes the protocol. */
 import { log } from '../../log.js';
-import { spawnEngine, VERSION } from './launch.js';
+import { spawnBridle, VERSION } from './launch.js';
 
 // Time is counted in ticks, so that a blocked event loop or a sleeping laptop is not held against the engine.
 const TICK_MS = 250;
@@ -36,7 +36,7 @@ export class EngineProcess {
   constructor(config, handlers) {
     this.#handlers = handlers;
     try {
-      this.#attach(spawnEngine());
+      this.#attach(spawnBridle(['serve']));
       this.#write(1, { type: 'Hello', config });
     } catch (error) {
       queueMicrotask(() => this.#lose(String(error)));

@@ -21,7 +21,8 @@ export function hookAgents(ctx, governor) {
   ctx.on('session/event', (/** @type {{id: string}} */ session, /** @type {{type: string, data: any}} */ event) => {
     const tally = governor.find(session.id);
     if (!tally) return;
-    if (event.type === 'compaction/end' && !event.data.error) governor.ask(tally, { type: 'Compaction' });
+    const shortened = event.type === 'compaction/prune' || (event.type === 'compaction/end' && !event.data.error);
+    if (shortened) governor.ask(tally, { type: 'Compaction' });
     const usage = (event.type === 'assistant/message' || event.type === 'compaction/summary') && event.data.usage;
     if (!usage) return;
     const [input, output] = [count(usage.inputTokens), count(usage.outputTokens)];

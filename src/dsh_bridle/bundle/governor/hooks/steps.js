@@ -68,7 +68,7 @@ export function hookSteps(ctx, governor) {
  * @param {Message} message
  * @param {Tally} tally
  */
-function isFromPerson({ source }, tally) {
+export function isFromPerson({ source }, tally) {
   return source.kind === 'user-question-reply' || (source.kind === 'user' && (!tally.isSubagent || 'rpcId' in source));
 }
 
