@@ -1,12 +1,13 @@
 """The governor's settings. Users write the keys in camelCase."""
 
-import reprlib
 from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
+
+from .problems import Problem, bad_value, missing_rate, no_mapping, rate_without_currency, unknown_key
 
 Count = Annotated[int, Meta(ge=0)]
 _LARGEST = 1e15  # A bound also refuses infinity.
@@ -15,26 +16,7 @@ Positive = Annotated[float, Meta(gt=0, le=_LARGEST)]
 Language = Literal["auto", "en", "zh"]
 DetectorName = Literal["repeat", "poll", "stall", "plateau", "failure", "stream", "turns", "recursion"]
 
-_COUNT = "a whole number, 0 or more (0 turns it off)"
-_AMOUNT = "a number, 0 or more (0 turns it off)"
-_ALLOWED = {
-    **dict.fromkeys(("maxCostPerTurn", "maxCostPerSession", "maxCostPerDay", "maxMinutesPerTurn"), _AMOUNT),
-    **dict.fromkeys(("pollDelaySeconds", "maxPollMinutes", "usdRate"), "a number above 0"),
-    "prices": "a mapping from model globs to {input, cacheRead, output}, each a price per million tokens",
-    "currency": "a code of three capital letters, such as USD or CNY",
-    "notify": "a list of Apprise URLs",
-    "language": "'auto', 'en' or 'zh'",
-    "poll": "true or false",
-    "exemptCommands": "a list of globs, such as ['pytest *']",
-    "denyTools": "a list of globs, such as ['mcp__pw__browser_*']",
-    "denyMessage": "text",
-    "policy": "'progress' or 'strict'",
-    "mode": "'enforce' or 'observe'",
-    "tools": "a mapping from globs to settings",
-    "detectors": "a mapping from repeat, poll, stall, plateau, failure, stream, turns or recursion to true or false",
-    "exempt": "true or false",
-    "ignoreArguments": "a list of argument names",
-}
+_UNKNOWN_CURRENCY = "XXX"  # As in ISO 4217.
 
 
 class _Checked(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
@@ -46,7 +28,7 @@ class _Checked(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=
             try:
                 msgspec.structs.force_setattr(self, spec.name, msgspec.convert(value, spec.type))
             except msgspec.ValidationError:
-                raise ValueError(_bad_value(spec.name, key, value)) from None
+                raise ValueError(bad_value(spec.name, key, value).text.en) from None
 
 
 class ToolConfig(_Checked, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -94,43 +76,73 @@ class Config(_Checked, frozen=True, kw_only=True):
     notify: tuple[str, ...] = ()
     language: Language = "auto"
 
+    @property
+    def per_dollar(self) -> float | None:
+        """The units of `currency` in a dollar, if that is known."""
+        return self.usd_rate or (1 if self.currency == "USD" else None)
+
+    @property
+    def limits_money(self) -> bool:
+        return bool(self.max_cost_per_turn or self.max_cost_per_session or self.max_cost_per_day)
+
 
 def load_config(raw: object) -> tuple[Config, list[str]]:
+    """`check_config`, with the problems in English."""
+    config, problems = check_config(raw)
+    return config, [problem.text.en for problem in problems]
+
+
+def check_config(raw: object) -> tuple[Config, list[Problem]]:
     """Read a row's `config`. Each bad or unknown key is described in the list, and keeps its default."""
-    problems: list[str] = []
+    problems: list[Problem] = []
     if isinstance(raw, Mapping) and isinstance(tools := raw.get("tools"), Mapping):
         overrides = {
             str(glob): ToolConfig(**_valid_keys(ToolConfig, settings, f"tools.{glob}.", problems))
             for glob, settings in tools.items()
         }
         raw = {**raw, "tools": overrides}
-    return Config(**_valid_keys(Config, raw, "", problems)), problems
+    if isinstance(raw, Mapping) and isinstance(prices := raw.get("prices"), Mapping):
+        raw = {**raw, "prices": _valid_prices(prices, problems)}
+    valid = _valid_keys(Config, raw, "", problems)
+    if any(problem.key == "currency" for problem in problems):
+        valid["currency"] = _UNKNOWN_CURRENCY  # The default would let an amount of yuan pass as dollars.
+    config = Config(**valid)
+    if config.currency == "USD" and config.per_dollar != 1:
+        problems.append(rate_without_currency())
+    elif config.per_dollar is None and not config.prices:
+        problems.append(missing_rate(config.currency))
+    return config, problems
 
 
-def _valid_keys(kind: type[_Checked], raw: object, path: str, problems: list[str]) -> dict[str, Any]:
+def _valid_prices(raw: Mapping[object, object], problems: list[Problem]) -> dict[str, Price]:
+    valid = {}
+    for glob, price in raw.items():
+        try:
+            valid[str(glob)] = msgspec.convert(price, Price)
+        except msgspec.ValidationError:
+            problems.append(bad_value(f"prices.{glob}", "price", price))
+    return valid
+
+
+def _valid_keys(kind: type[_Checked], raw: object, path: str, problems: list[Problem]) -> dict[str, Any]:
     fields = _fields(kind)
     if raw is None:
         return {}
     if not isinstance(raw, Mapping):
-        problems.append(f"{path[:-1] or 'config'} is {reprlib.repr(raw)}; allowed: a mapping of {', '.join(fields)}")
+        problems.append(no_mapping(path[:-1] or "config", raw, fields))
         return {}
     valid = {}
     for key, value in raw.items():
         if key not in fields:
-            problems.append(f"{path}{key} is not a known key; allowed: {', '.join(fields)}")
+            problems.append(unknown_key(f"{path}{key}", fields))
             continue
         try:
             valid[fields[key].name] = msgspec.convert(value, fields[key].type)
         except msgspec.ValidationError:
-            problems.append(_bad_value(path + key, key, value))
+            problems.append(bad_value(path + key, key, value))
     return valid
 
 
 @cache
 def _fields(kind: type[_Checked]) -> dict[str, msgspec.structs.FieldInfo]:
     return {spec.encode_name: spec for spec in msgspec.structs.fields(kind)}
-
-
-def _bad_value(name: str, key: str, value: object) -> str:
-    shown = "not valid" if key == "notify" else reprlib.repr(value)  # Its URLs hold secrets.
-    return f"{name} is {shown}; allowed: {_ALLOWED.get(key, _COUNT)}"

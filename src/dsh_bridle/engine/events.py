@@ -55,12 +55,33 @@ class Usage(BaseEvent, frozen=True):
     input_tokens: int = 0
     output_tokens: int = 0
     cache_tokens: int = 0
+    cache_write_tokens: int = 0
+    """The part of `cache_tokens` that was written to the cache, and not read from it."""
+    model: str = ""
+    provider: str = ""
+    cost: float | None = None
+    """In `Config.currency`. If None, it is worked out from the model's price."""
+    aside: bool = False
+    """It was no step, but a request such as a compaction or a title."""
 
     def __post_init__(self) -> None:
-        for name in ("input_tokens", "output_tokens", "cache_tokens"):
-            tokens = getattr(self, name)
-            if not (isinstance(tokens, int | Real) and 0 <= float(tokens) < inf):
-                raise ValueError(f"{name} is {reprlib.repr(tokens)}; allowed: a number, 0 or more")
+        for name in ("input_tokens", "output_tokens", "cache_tokens", "cache_write_tokens"):
+            _require_amount(name, getattr(self, name))
+        if self.cost is not None:
+            _require_amount("cost", self.cost)
+
+
+def _require_amount(name: str, value: object) -> None:
+    if not (isinstance(value, int | float | Real) and 0 <= float(value) < inf):
+        raise ValueError(f"{name} is {reprlib.repr(value)}; allowed: a number, 0 or more")
+
+
+class DaySpent(BaseEvent, frozen=True):
+    """What the day has cost so far, over all agents. The engine adds each later `Usage` to it."""
+
+    cost: float
+    grants: int = 0
+    """How often the day's budget has been granted once more."""
 
 
 class Call(BaseEvent, frozen=True):
@@ -144,6 +165,7 @@ Event = (
     | StreamText
     | Retry
     | Usage
+    | DaySpent
     | Call
     | Result
     | Compaction

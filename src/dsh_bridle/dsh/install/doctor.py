@@ -14,7 +14,7 @@ from .diagnosis import Diagnosis
 from .handshake import PYTHON_VARIABLE, engine_command, engine_version
 from .hints import bridle_command, dsh_plugin_remove
 from .migration import SUCCESSORS, installed_rows, manual_cure, old_plugins_on
-from .overrides import slips_in
+from .overrides import slips_in, strays_in, unread_files
 from .row_checks import GOVERNOR, PERF, config_problems
 from .templates import require_known
 
@@ -44,6 +44,8 @@ def examine(profile: Profile) -> Iterator[Diagnosis]:
     layers = [user_layer(profile.patch), user_layer(profile.home_patch)]
     for row_id, found in ours.items():
         yield from _check_row(layers, row_id, found, any_active=bool(active))
+    yield from strays_in(layers, rows)
+    yield from unread_files(profile)
     if PERF in active and os.environ.get("DSH_PERF_PATCH") == "0":
         yield Diagnosis("note", "DSH_PERF_PATCH=0 turns the accelerator off")
     yield from _check_old_plugins(profile, rows, active)

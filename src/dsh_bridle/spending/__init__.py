@@ -1,0 +1,1 @@
+"""Prices, and the totals that outlast a process."""
