@@ -24,6 +24,12 @@ class AutoTurn(BaseEvent, frozen=True):
     """A turn that no person started: a goal round, a plugin's follow-up, or a subagent's prompt."""
 
     text: str = ""
+    scheduled: bool = False
+    """It is a run of a schedule. Unless a stop holds, the turn's budgets and the loop counts start again."""
+
+
+class Waited(BaseEvent, frozen=True):
+    """The agent has waited for a person since its latest event, as for an approval. That time is not counted."""
 
 
 class Report(BaseEvent, frozen=True):
@@ -160,6 +166,7 @@ class Restore(BaseEvent, frozen=True):
 Event = (
     UserMessage
     | AutoTurn
+    | Waited
     | Report
     | Step
     | StreamText

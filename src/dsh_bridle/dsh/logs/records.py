@@ -96,7 +96,13 @@ class SubCall(Payload, kw_only=True):
 class StreamRecord(_Record):
     type: str
     texts: list[str] = []
+    args: list[str] = []
     chunk: Block = {}
+
+
+class Route(_Record):
+    provider: str | None = None
+    model: str | None = None
 
 
 class Attempt(_Record):

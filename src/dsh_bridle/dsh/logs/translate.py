@@ -8,12 +8,11 @@ from msgspec import convert
 
 from ...engine import events
 from .. import marks
+from ..speakers import Heard, input_events, sets_a_goal_going
 from .decode import decode
 from .items import Enforced, Entry, Title
-from .records import Attempt, Envelope, Message, Payload, SubCall, TokenUsage, ToolCall
-
-_REPORT_KINDS = ("subagent-settled", "agent-message", "tool-jobs")
-_DELTAS = ("text-delta", "reasoning-delta")
+from .records import Envelope, Message, Payload, SubCall, ToolCall
+from .requests import Requests
 
 Entries = Iterator[Entry]
 
@@ -27,9 +26,9 @@ class Translator:
         self._step: dict[str, Any] | None = None  # The stamp of a step whose messages are still coming.
         self._has_run = False
         self._first_step = True
-        self._person_wrote = False
-        self._reports: list[str] = []
-        self._prompts: list[str] = []
+        self._in_turn = False
+        self._heard: list[Heard] = []
+        self._requests = Requests()
         self._open_calls: Counter[str] = Counter()
 
     def feed(self, event: Envelope) -> Entries:
@@ -49,15 +48,12 @@ class Translator:
         """The log has a step's messages after its start, and the governor hears of them before."""
         if self._step is None:
             return
-        if self._person_wrote:
-            yield events.UserMessage(**self._step)
-        else:
-            yield from (events.Report(text, **self._step) for text in self._reports)
-            if self._first_step:
-                yield events.AutoTurn("\n".join(self._prompts), **self._step)
+        if self._heard or self._first_step:
+            yield from input_events(
+                self._heard, is_subagent=self._is_subagent, starts_turn=self._first_step, **self._step
+            )
         yield events.Step(**self._step)
-        self._step, self._first_step, self._person_wrote = None, False, False
-        self._reports, self._prompts = [], []
+        self._step, self._first_step, self._heard = None, False, []
 
     def _resumed(self, _data: object) -> Entries:
         """The host loaded this session again, as a new agent. An old fork has the same mark before its first step."""
@@ -68,15 +64,17 @@ class Translator:
         self._has_run = False
 
     def _turn_start(self, _data: object) -> None:
-        self._first_step = True
+        self._first_step = self._in_turn = True
 
     def _turn_end(self, data: dict[str, Any]) -> Entries:
         self._open_calls.clear()
+        self._in_turn = False
         if isinstance(reason := data.get("reason"), dict) and (stop := marks.stop_of(reason)):
             yield Enforced(action="stop", rule=stop.rule, reason=marks.reason_in(stop), **self._stamp)
 
     def _step_start(self, _data: object) -> None:
         self._step, self._has_run = self._stamp, True
+        self._requests.next_step()
 
     def _step_end(self, _data: object) -> None:
         pass
@@ -88,37 +86,35 @@ class Translator:
     def _user_message(self, data: object) -> Entries:
         payload = convert(data, Payload)
         message = payload.message or payload
-        kind = message.source.get("kind")
-        if kind == "user-question-reply" or (kind == "user" and (not self._is_subagent or "rpcId" in message.source)):
-            self._person_wrote = True
-        elif kind == "user":
-            self._prompts.append(message.text)
-        elif kind in _REPORT_KINDS:
-            self._reports.append(message.text)
-        elif notice := marks.notice_of(message.source):
+        if notice := marks.notice_of(message.source):
             yield Enforced(action="warn" if notice[0] == "warn" else "stop", rule=notice[1], **self._stamp)
+        else:
+            self._heard.append(Heard(message.source, message.text))
+
+    def _command(self, data: dict[str, Any]) -> Entries:
+        if sets_a_goal_going("command/run", data, in_turn=self._in_turn):
+            yield events.UserMessage(**self._stamp)
+
+    def _goal_change(self, data: dict[str, Any]) -> Entries:
+        if sets_a_goal_going("goal/change", data, in_turn=self._in_turn):
+            yield events.UserMessage(**self._stamp)
+
+    def _approval(self, _data: object) -> Entries:
+        yield events.Waited(**self._stamp)
+
+    def _request_context(self, data: dict[str, Any]) -> None:
+        match data:
+            case {"header": {"config": dict(route)}} | route:  # The oldest logs name the model only in the header.
+                self._requests.note_route(route)
 
     def _assistant_message(self, data: object) -> Entries:
-        payload = convert(data, Payload)
-        for block in (payload.message or payload).content:
-            if block.get("type") in ("text", "reasoning") and block.get("text"):
-                yield events.StreamText(str(block["text"]), block["type"] == "reasoning", **self._stamp)
-        yield from self._usage(payload.usage)
+        return self._requests.answered(data, self._stamp)
 
     def _failed_attempt(self, data: object) -> Entries:
-        for record in convert(data, Attempt).stream:
-            if record.texts:
-                yield events.StreamText("".join(record.texts), record.type == "reasoning-chunks", **self._stamp)
-            elif (kind := record.chunk.get("type")) in _DELTAS:
-                yield events.StreamText(str(record.chunk.get("text")), kind == "reasoning-delta", **self._stamp)
-
-    def _usage(self, usage: TokenUsage | None) -> Entries:
-        if usage:
-            cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
-            yield events.Usage(usage.input_tokens or 0, usage.output_tokens or 0, cached, **self._stamp)
+        return self._requests.failed(data, self._stamp)
 
     def _compaction_summary(self, data: dict[str, Any]) -> Entries:
-        return self._usage(convert(data.get("usage"), TokenUsage | None))
+        return self._requests.aside(data, self._stamp)
 
     def _compaction_end(self, data: dict[str, Any]) -> Entries:
         if data.get("error") is None:
@@ -178,6 +174,8 @@ _BESIDE_STEP: _Handlers = {
     "user/message": Translator._user_message,
     "steering/message": Translator._user_message,
     "session/title": Translator._title,
+    "request/header": Translator._request_context,
+    "request/context": Translator._request_context,
 }
 _AFTER_STEP: _Handlers = {
     "session/end-seed": Translator._resumed,
@@ -185,6 +183,9 @@ _AFTER_STEP: _Handlers = {
     "turn/end": Translator._turn_end,
     "step/start": Translator._step_start,
     "step/end": Translator._step_end,
+    "command/run": Translator._command,
+    "goal/change": Translator._goal_change,
+    "approval/decided": Translator._approval,
     "assistant/message": Translator._assistant_message,
     "assistant/attempt": Translator._failed_attempt,
     "compaction/summary": Translator._compaction_summary,
