@@ -171,13 +171,13 @@ def test_a_record_that_cannot_be_used_is_named_and_nothing_changes(old_home, ver
     assert old_home.files() == before
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="on Windows the second command is refused")
 def test_commands_that_run_at_once_all_complete(unused_home):
     env = {**os.environ, "DSH_HOME": str(unused_home.path)}
     names = ["sdk", "web", "sdk"]
     runs = [subprocess.Popen([sys.executable, "-m", "dsh_bridle", "install", "--profile", n], env=env) for n in names]
     assert [run.wait() for run in runs] == [0, 0, 0]
     assert differing_files(unused_home.bundle) == []
+    assert not [name for name in unused_home.files() if name.endswith(".lock")]
     assert all(Profile(unused_home.path, name).bundles().count("dsh-bridle") == 1 for name in names)
 
 

@@ -22,7 +22,7 @@ def watch(event, arguments):
     if copying or not (event in CHANGES or opens_to_write):
         return
     if opens_to_write and Path(arguments[0]).is_relative_to(home.resolve()):
-        assert not Path(arguments[0]).exists(), f"{arguments[0]} is written in place"
+        assert not Path(arguments[0]).is_file(), f"{arguments[0]} is written in place"
     copying = True
     state = {path: path.stat().st_mtime_ns for path in home.rglob("*") if path.is_file()}
     if state not in states[-1:]:
