@@ -11,6 +11,13 @@ from uuid import uuid4
 class ToolCall:
     name: str
     arguments: Any = field(default_factory=dict)
+    chunk: int | None = None
+    """Stream the arguments' JSON in pieces of this length."""
+
+    def pieces(self) -> list[str]:
+        text = json.dumps(self.arguments, ensure_ascii=self.chunk is None)
+        size = self.chunk or len(text)
+        return [text[start : start + size] for start in range(0, len(text), size)]
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,8 @@ class Reply:
     input_tokens: int = 1000
     output_tokens: int = 50
     cache_tokens: int = 0
+    broken: bool = False
+    """End with a server's error, so that the host tries the request again."""
 
 
 def call(name: str, /, **arguments: object) -> Reply:
@@ -41,6 +50,9 @@ def messages_events(reply: Reply) -> Iterator[str]:
         for delta in deltas:
             yield event("content_block_delta", index=index, delta=delta)
         yield event("content_block_stop", index=index)
+    if reply.broken:
+        yield event("error", error={"type": "overloaded_error", "message": "Overloaded"})
+        return
     ending = {"stop_reason": "tool_use" if reply.calls else "end_turn"}
     yield event("message_delta", delta=ending, usage={"output_tokens": reply.output_tokens})
     yield event("message_stop")
@@ -54,8 +66,13 @@ def chat_completion_events(reply: Reply) -> Iterator[str]:
         for chunk in _chunks(text):
             yield event({key: chunk})
     for index, made in enumerate(reply.calls):
-        function = {"name": made.name, "arguments": json.dumps(made.arguments)}
+        first, *rest = made.pieces()
+        function = {"name": made.name, "arguments": first}
         yield event({"tool_calls": [{"index": index, "id": _call_id(), "type": "function", "function": function}]})
+        for piece in rest:
+            yield event({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
+    if reply.broken:
+        return
     usage = {
         "prompt_tokens": reply.input_tokens + reply.cache_tokens,
         "prompt_cache_hit_tokens": reply.cache_tokens,
@@ -71,7 +88,7 @@ def _blocks(reply: Reply) -> Iterator[tuple[dict[str, Any], Iterable[dict[str, s
             yield {"type": kind, kind: ""}, _deltas(kind, text)
     for made in reply.calls:
         block = {"type": "tool_use", "id": _call_id(), "name": made.name, "input": {}}
-        yield block, [{"type": "input_json_delta", "partial_json": json.dumps(made.arguments)}]
+        yield block, ({"type": "input_json_delta", "partial_json": piece} for piece in made.pieces())
 
 
 def _deltas(kind: str, text: Iterable[str]) -> Iterator[dict[str, str]]:
