@@ -3,13 +3,16 @@ SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 OLD_HOST := .venv-old-host
 
-.PHONY: demo test lint
+.PHONY: demo test quick lint
 
 demo: .venv/demo-ready
 	$(BIN)/dsh-bridle demo
 
 test: lint $(OLD_HOST)/ready
 	$(BIN)/python -m pytest -n 2
+
+quick: lint
+	$(BIN)/python -m pytest -n 2 --quick -q -rfE
 
 lint: .venv/dev-ready node_modules/.package-lock.json
 	$(BIN)/ruff check .

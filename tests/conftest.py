@@ -2,11 +2,14 @@ import itertools
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from hypothesis import settings
 
-from kit.host import Host
+from kit.host import Host, governor_row, perf_row
+
+pytest_plugins = ["kit.quick"]
 
 ROOT = Path(__file__).parent.parent
 
@@ -20,6 +23,34 @@ def start_host(tmp_path):
     numbers = itertools.count()
     with ExitStack() as stack:
         yield lambda *args, **options: stack.enter_context(Host(tmp_path / f"host{next(numbers)}", *args, **options))
+
+
+@pytest.fixture(scope="session")
+def common_host(tmp_path_factory):
+    with Host(tmp_path_factory.mktemp("common"), [governor_row(), perf_row()]) as running:
+        yield running
+
+
+@pytest.fixture
+def configured(common_host):
+    """Gives the host that all tests share these settings for the governor, and a mock named `look`.
+
+    It saves a boot. Earlier conversations stay in its home, so name yours with the `session` fixture.
+    """
+
+    def configure(**config):
+        common_host.renew()
+        common_host.configure(**config)
+        common_host.mock_tool("look", "(args) => `seen ${args.at ?? 'nothing'}`", concurrent=True)
+        return common_host
+
+    return configure
+
+
+@pytest.fixture
+def session():
+    """An id for a conversation, which no other test uses."""
+    return f"s{uuid4().hex}"
 
 
 @pytest.fixture(scope="session")

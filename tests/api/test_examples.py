@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from dsh_bridle.dsh.scripted.launch import offline_env
 from dsh_bridle.dsh.scripted.model import ScriptedModel
 from dsh_bridle.dsh.scripted.wire import call
@@ -19,6 +21,7 @@ def test_the_plain_loop_is_stopped():
     assert run_example("plain_loop.py").startswith("[dsh-bridle: repeat] dsh-bridle stopped this turn. `read`")
 
 
+@pytest.mark.slow
 def test_the_sdk_run_is_stopped_and_leaves_nothing_in_the_profile(tmp_path):
     home = tmp_path / "home"
     with ScriptedModel(lambda _request: call("browser_open", url="a")) as model:

@@ -72,11 +72,11 @@ def test_a_recurring_check(host):
         {"repeatThreshold": 0, "policy": "strict"},
     ],
 )
-def test_loop_detection_switched_off(governed, config):
-    assert len(outputs(finish(governed(**config), looping("look")))) == 60
+def test_loop_detection_switched_off(configured, config):
+    assert len(outputs(finish(configured(**config), looping("look")))) == 60
 
 
-def test_one_tool_exempt(governed):
-    host = governed(tools={"bash": {"exempt": True}})
+def test_one_tool_exempt(configured):
+    host = configured(tools={"bash": {"exempt": True}})
     assert len(outputs(finish(host, each_step(lambda _: bash("echo clean"))))) == 60
     assert why_stopped(host.run(looping("look"))).rule == "repeat"

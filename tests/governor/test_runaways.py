@@ -69,15 +69,15 @@ def test_looping_reasoning(host):
     assert why_stopped(result).rule == "stream"
 
 
-def test_a_token_budget(governed):
-    host = governed(maxTokensPerTurn=10_000)
+def test_a_token_budget(configured):
+    host = configured(maxTokensPerTurn=10_000)
     result = assert_stopped(host, each_step(lambda step: call("look", at=WORDS[step]), 26), 11, "maxTokensPerTurn")
     assert len(host.model.requests) >= 8
     assert notices(result) == [("warn", "maxTokensPerTurn"), ("wrap_up", "maxTokensPerTurn")]
 
 
-def test_compaction_thrash(governed):
-    host = governed()
+def test_compaction_thrash(configured):
+    host = configured()
     for word in WORDS[:5]:
         (host.cwd / f"{word}.txt").write_text(f"All about {word}.\n" * 200, encoding="utf-8")
     host.js("""() => void ctx.on('agent/pre-step', async ({agent, step, signal}, next) => {
@@ -134,8 +134,8 @@ def test_subagent_recursion(governed):
     assert host.js("() => state.agents.size") == 1 + 3
 
 
-def test_a_loop_across_turns(governed):
-    host = governed()
+def test_a_loop_across_turns(configured):
+    host = configured()
     (host.cwd / "state.txt").write_text("unchanged\n", encoding="utf-8")
     host.js("""() => {
       state.ends = [];
@@ -162,8 +162,8 @@ def test_todo_churn(host):
     assert not outputs(result)[0][1]
 
 
-def test_ignored_denials(governed):
-    host = governed(denyTools=["lo?k*"])
+def test_ignored_denials(configured):
+    host = configured(denyTools=["lo?k*"])
     result = assert_stopped(host, looping("look"), 10, "denyTools")
     assert (host.runs_of("look"), set(denials(result))) == (0, {"denyTools"})
 

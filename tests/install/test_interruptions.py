@@ -13,6 +13,8 @@ import pytest
 from dsh_bridle.dsh.install import atomic
 from dsh_bridle.dsh.install.bundle import differing_files
 
+pytestmark = pytest.mark.slow
+
 OLDER = {
     "package.json": json.dumps(
         {

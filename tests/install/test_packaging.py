@@ -56,6 +56,7 @@ def checkout(tmp_path):
 
 
 @pytest.mark.parametrize("source", [str, as_wheel, as_git_url], ids=["folder", "wheel", "git URL"])
+@pytest.mark.slow
 def test_pip_delivers_a_whole_package_that_needs_no_checkout(checkout, unused_home, tmp_path, source):
     environment = tmp_path / "Zoë's env"
     venv.create(environment, symlinks=os.name != "nt")
@@ -76,6 +77,7 @@ def test_pip_delivers_a_whole_package_that_needs_no_checkout(checkout, unused_ho
     assert "would stop" in (tmp_path / "dsh-bridle-report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_npm_packs_the_whole_bundle(tmp_path):
     npm = shutil.which("npm") or pytest.skip("needs npm on the PATH")
     (packed,) = json.loads(run(npm, "pack", "--dry-run", "--json", "--offline", BUNDLE, cwd=tmp_path))

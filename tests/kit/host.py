@@ -1,6 +1,7 @@
 """The real host, started for a test."""
 
 import json
+import shutil
 import socket
 import sys
 import time
@@ -11,6 +12,7 @@ from deepseek_harness import DeepSeekHarness
 
 from dsh_bridle.dsh.scripted.launch import OFFLINE_ROWS, bundle_row, offline_env, plugin_row, write_patch
 from dsh_bridle.dsh.scripted.model import ScriptedModel
+from dsh_bridle.dsh.scripted.wire import Reply
 
 WITHOUT_SDK = "import sys; sys.modules['deepseek_harness_runtime'] = None; from dsh_bridle.cli import cli; cli()"
 
@@ -24,6 +26,21 @@ MOCK_TOOL = """(name, source, concurrent) => {
     output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
     execute: async (args) => answer(args, runs.push(args) - 1),
   });
+}"""
+
+CONFIGURE = """async (id, config) => {
+  await [...ctx.loader.entries()].find(({ options }) => options.id === id).update({ config });
+  await ctx.loader.await();
+}"""
+
+QUIET = """async () => {
+  const busy = () => ctx.agents.list().filter(({ status }) => status !== 'idle');
+  const jobs = () => ctx.agents.list().flatMap(({ id }) => ctx.get('jobs').list(id)).filter((job) => !job.finishedAt);
+  while (busy().length || jobs().length) {
+    for (const job of jobs()) ctx.get('jobs').kill(job.id, job.owner);
+    for (const agent of busy()) agent.cancel({ kind: 'user' });
+    await new Promise((go) => setTimeout(go, 20));
+  }
 }"""
 
 
@@ -67,9 +84,9 @@ class Host:
                 env={key: value for key, value in env.items() if value is not None},
                 initialize_timeout_seconds=120,
             )
-            stack.callback(self._close)
             self.harness.client.start()
             self.process = self.harness.client._proc
+            stack.callback(self._close)
             self.harness.start()
             server.settimeout(60)
             connection = stack.enter_context(server.accept()[0])
@@ -106,6 +123,19 @@ class Host:
     def mock_tool(self, name, source="() => 'ok'", *, concurrent=False):
         """Register a tool. `source` is a function of the arguments and the run's number; it returns text or throws."""
         self.js(MOCK_TOOL, name, source, concurrent)
+
+    def configure(self, row="bridle-governor", **config):
+        """Give a row another config, as an edit of the profile does. This costs a tenth of a boot."""
+        self.js(CONFIGURE, row, config)
+
+    def renew(self):
+        """End all turns and jobs, and forget the mocks, listeners, files and stderr of the test before."""
+        self.model.play(lambda _request: Reply(text="done"))
+        self.js(QUIET)
+        self.js("() => renew()")
+        self.harness.client._stderr_lines.clear()
+        for path in self.cwd.iterdir():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def runs_of(self, name):
         return self.js("(name) => state.runs[name].length", name)

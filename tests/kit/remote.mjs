@@ -6,13 +6,20 @@ export const inject = ['tools', 'agents', 'systemPrompt', 'loader', 'commands'];
 
 export function apply(ctx, { port }) {
   const socket = connect(port, '127.0.0.1').setNoDelay().unref();
-  const state = {};
+  let scope = { ctx, state: {} };
+  // Takes back all that the functions since the last renewal have registered.
+  async function renew() {
+    await scope.fiber?.dispose();
+    const fiber = await ctx.plugin({ inject, apply() {} });
+    scope = { ctx: fiber.ctx, state: {}, fiber };
+  }
   ctx.effect(() => () => socket.destroy());
   createInterface({ input: socket }).on('error', () => {}).on('line', async (line) => {
     const { source, args } = JSON.parse(line);
     let answer;
     try {
-      answer = JSON.stringify({ value: await new Function('ctx', 'state', `return (${source})`)(ctx, state)(...args) });
+      const run = new Function('ctx', 'state', 'renew', `return (${source})`)(scope.ctx, scope.state, renew);
+      answer = JSON.stringify({ value: await run(...args) });
     } catch (error) {
       answer = JSON.stringify({ error: String(error?.stack ?? error) });
     }
