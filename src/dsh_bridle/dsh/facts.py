@@ -1,20 +1,112 @@
-"""Adds what the host's built-in tools declare to the events of a live run or of a log."""
+"""Adds what the table of built-in tools declares to the events of a live run or of a log."""
 
-from typing import Any
+from dataclasses import dataclass
+from zlib import crc32
 
-from ..engine.events import Event, Result
+from msgspec.structs import replace
+
+from ..engine.events import Call, Event, Report, Result
+from ..engine.recent import Recent
+from .tools import TOOLS, Output, Tool, read_report, unspill
+
+_REMEMBERED = 4096
+_LONGEST_WORK = 200
 
 
 class HostResult(Result, frozen=True):
-    """A result as the host gives it."""
+    """A result as the host gives it. Only a live run has `exit_code`."""
 
-    meta: Any = None
+    hunks: int | None = None
+    """The length of `meta.diffs`."""
+
+
+@dataclass(slots=True)
+class _Job:
+    work: str
+    alive: bool = True
+
+
+@dataclass(slots=True)
+class _Asked:
+    tool: Tool
+    work: str
+    job: _Job | None
 
 
 class Facts:
+    """Takes the events of any number of agents, in order."""
+
+    def __init__(self) -> None:
+        self._calls: Recent[tuple[str, str], _Asked | None] = Recent(_REMEMBERED)
+        self._jobs: Recent[tuple[str, str], _Job] = Recent(_REMEMBERED)
+
     def added_to(self, event: Event) -> Event:
+        if isinstance(event, Call):
+            return self._call(event)
         if isinstance(event, HostResult):
-            return Result(
-                event.id, event.text, event.is_error, event.exit_code, event.blocked, agent=event.agent, time=event.time
-            )
+            return self._result(event)
+        if isinstance(event, Report):
+            return self._report(event)
         return event
+
+    def job_ended(self, agent: str, job_id: str) -> None:
+        """A live call says whether its job still runs. A log says when it ended."""
+        if job := self._jobs.get((agent, job_id)):
+            job.alive = False
+
+    def _call(self, call: Call) -> Call:
+        tool = TOOLS.get(call.tool)
+        if tool is None or not isinstance(call.arguments, dict):
+            self._calls.put((call.agent, call.id), None)
+            return call if call.alive is None else replace(call, alive=None)
+        arguments = call.arguments
+        effect = tool.effect(arguments) if callable(tool.effect) else tool.effect
+        job = subject = alive = None
+        if tool.job and isinstance(job_id := arguments.get(tool.job), str):
+            job = self._jobs.get((call.agent, job_id))
+            if job and job.work:  # Each run of one command has an id of its own, which would make the call look new.
+                arguments = {**arguments, tool.job: job.work}
+            if effect == "poll":
+                subject, alive = job_id, job.alive if job and call.alive is None else call.alive
+        work = arguments.get(tool.work)
+        self._calls.put((call.agent, call.id), _Asked(tool, _shortened(work) if isinstance(work, str) else "", job))
+        return replace(call, arguments=arguments, effect=effect, subject=subject, alive=alive)
+
+    def _result(self, result: HostResult) -> Result:
+        asked = self._calls.get((result.agent, result.id))
+        output = Output(result.text, result.is_error, result.exit_code if asked else None, hunks=result.hunks)
+        unspill(output)
+        if asked:
+            if asked.tool.reads_errors or not output.is_error:
+                asked.tool.read(output)
+            output.exit_code = output.exit_code or 0  # Left open, the engine would look for a marker in the text.
+            if output.job:
+                self._jobs.put((result.agent, output.job), _Job(asked.work))
+            if asked.job and output.alive is not None:
+                asked.job.alive = output.alive
+        return Result(
+            result.id,
+            output.text,
+            output.is_error,
+            output.exit_code,
+            result.blocked,
+            output.http_status,
+            output.alive,
+            result.digest,
+            output.changed,
+            output.by_person,
+            agent=result.agent,
+            time=result.time,
+        )
+
+    def _report(self, report: Report) -> Report:
+        read_report(output := Output(report.text))
+        if output.job:
+            self.job_ended(report.agent, output.job)
+        return replace(report, text=output.text)
+
+
+def _shortened(work: str) -> str:
+    if len(work) <= _LONGEST_WORK:
+        return work
+    return f"{work[:_LONGEST_WORK]}… {crc32(work.encode(errors='surrogatepass')):x}"

@@ -1,7 +1,7 @@
 /** Keeps each event small and valid UTF-8. What is left out is replaced by its digest, so it still tells calls apart. */
 import { createHash, randomUUID } from 'node:crypto';
 
-export const KEPT_END = 16_384; // As in engine/text.py.
+export const KEPT_END = 16_384; // As in engine/observe/noise.py.
 const LONGEST_NAME = 1024;
 const DEEPEST = 64;
 const ROOM_FOR_ARGUMENTS = 256 * 1024;
@@ -46,7 +46,7 @@ function copy(value, depth, room) {
 }
 
 /** @param {unknown} value */
-function digestOfValue(value) {
+export function digestOfValue(value) {
   try {
     return digest(JSON.stringify(value));
   } catch {

@@ -1,6 +1,7 @@
 """The parts of the host's log formats, v0 to v4, that replay needs. Other fields are passed over."""
 
 import json
+from hashlib import sha256
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -54,14 +55,11 @@ class Message(_Record):
         return "\n".join(str(block.get("text")) for block in self.content if block.get("type") == "text")
 
     @property
-    def output(self) -> str:
-        """The text, with any other block, such as an image, as its JSON."""
-        return "\n".join(
-            str(block.get("text"))
-            if block.get("type") == "text"
-            else json.dumps(block, ensure_ascii=False, separators=(",", ":"))
-            for block in self.content
-        )
+    def digest(self) -> str | None:
+        """Stands for the blocks that are not text. An image's id is a digest of it already."""
+        others = [block.get("attachment", block) for block in self.content if block.get("type") != "text"]
+        ids = [other.get("attachmentId", other) if isinstance(other, dict) else other for other in others]
+        return sha256(json.dumps(ids).encode()).hexdigest() if ids else None
 
 
 class TokenUsage(_Record):
@@ -77,6 +75,12 @@ class Payload(Message):
     message: Message | None = None
     usage: TokenUsage | None = None
     error: dict[str, Any] | None = None
+    meta: Any = None
+
+    @property
+    def hunks(self) -> int | None:
+        diffs = self.meta.get("diffs") if isinstance(self.meta, dict) else None
+        return len(diffs) if isinstance(diffs, list) else None
 
 
 class ToolCall(_Record):

@@ -8,6 +8,7 @@ from msgspec import convert
 
 from ...engine import events
 from .. import marks
+from ..facts import Facts, HostResult
 from ..speakers import Heard, input_events, sets_a_goal_going
 from .decode import decode
 from .items import Enforced, Entry, Title
@@ -29,6 +30,7 @@ class Translator:
         self._in_turn = False
         self._heard: list[Heard] = []
         self._requests = Requests()
+        self._facts = Facts()
         self._open_calls: Counter[str] = Counter()
 
     def feed(self, event: Envelope) -> Entries:
@@ -49,9 +51,8 @@ class Translator:
         if self._step is None:
             return
         if self._heard or self._first_step:
-            yield from input_events(
-                self._heard, is_subagent=self._is_subagent, starts_turn=self._first_step, **self._step
-            )
+            heard = input_events(self._heard, is_subagent=self._is_subagent, starts_turn=self._first_step, **self._step)
+            yield from map(self._facts.added_to, heard)
         yield events.Step(**self._step)
         self._step, self._first_step, self._heard = None, False, []
 
@@ -120,10 +121,16 @@ class Translator:
         if data.get("error") is None:
             yield events.Compaction(**self._stamp)
 
+    def _pruned(self, _data: object) -> Entries:
+        yield events.Compaction(**self._stamp)
+
+    def _job_settled(self, data: dict[str, Any]) -> None:
+        self._facts.job_ended(self._agent, str(data.get("jobId")))
+
     def _call(self, data: object) -> Entries:
         call = convert(data, ToolCall)
         self._open_calls[call.call_id] += 1
-        yield events.Call(call.call_id, call.name, _parsed(call.arguments), **self._stamp)
+        yield self._facts.added_to(events.Call(call.call_id, call.name, _parsed(call.arguments), **self._stamp))
 
     def _result(self, data: object) -> Entries:
         payload = convert(data, Payload)
@@ -134,29 +141,32 @@ class Translator:
         if call_id is None:
             raise ValueError("it names no call")
         if call_id in self._open_calls:  # A fork or a repair also closes calls that this session never made.
-            yield from self._outcome(call_id, result, payload.error)
+            yield from self._outcome(call_id, result, payload)
 
     def _sub_call(self, data: object) -> Entries:
         call = convert(data, SubCall)
         self._open_calls[call.sub_call_id] += 1
         parent = call.root_call_id or call.parent_call_id
-        yield events.Call(call.sub_call_id, call.name, call.arguments, parent, **self._stamp)
+        yield self._facts.added_to(events.Call(call.sub_call_id, call.name, call.arguments, parent, **self._stamp))
 
     def _sub_result(self, data: object) -> Entries:
         call = convert(data, SubCall)
         if call.sub_call_id not in self._open_calls:
             yield from self._sub_call(data)
-        yield from self._outcome(call.sub_call_id, call, call.error)
+        yield from self._outcome(call.sub_call_id, call, call)
 
-    def _outcome(self, call_id: str, result: Message, error: dict[str, Any] | None) -> Entries:
+    def _outcome(self, call_id: str, result: Message, payload: Payload) -> Entries:
         self._open_calls[call_id] -= 1
         if not self._open_calls[call_id]:
             del self._open_calls[call_id]
-        text = result.output
-        rule = marks.denial_rule(error, text) if result.is_error else None
+        text = result.text
+        rule = marks.denial_rule(payload.error, text) if result.is_error else None
         if rule:
             yield Enforced(action="deny", rule=rule, call_id=call_id, **self._stamp)
-        yield events.Result(call_id, text, bool(result.is_error), blocked=bool(rule), **self._stamp)
+        failed, blocked = bool(result.is_error), bool(rule)
+        yield self._facts.added_to(
+            HostResult(call_id, text, failed, blocked=blocked, digest=result.digest, hunks=payload.hunks, **self._stamp)
+        )
 
 
 def _parsed(arguments: object) -> object:
@@ -173,6 +183,7 @@ _Handlers = dict[str, Callable[[Translator, Any], Entries | None]]
 _BESIDE_STEP: _Handlers = {
     "user/message": Translator._user_message,
     "steering/message": Translator._user_message,
+    "job/settled": Translator._job_settled,
     "session/title": Translator._title,
     "request/header": Translator._request_context,
     "request/context": Translator._request_context,
@@ -192,6 +203,7 @@ _AFTER_STEP: _Handlers = {
     "compact/summary": Translator._compaction_summary,
     "compaction/end": Translator._compaction_end,
     "compact/end": Translator._compaction_end,
+    "compaction/prune": Translator._pruned,
     "tool/call": Translator._call,
     "tool/result": Translator._result,
     "tool/ptc-dispatch-start": Translator._sub_call,
