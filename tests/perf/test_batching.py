@@ -17,6 +17,32 @@ def test_a_mount_is_announced_before_the_agent_is_and_its_disposal_once(fast):
     assert fast.play("batching.mountResumeAndDispose") == {"create": mount, "dispose": [0], "resume": mount}
 
 
+def test_a_loading_plugin_is_announced_twice_and_before_any_microtask(stock, fast):
+    assert stock.play("batching.load") == [*range(1, 41), "returned"]
+    assert fast.play("batching.load") == [1, 40, "returned"]
+
+
+def test_a_plugin_that_waits_as_it_loads_holds_nothing_back_meanwhile(fast):
+    assert fast.play("batching.loadThatWaits") == [1, 40, "waited", 41, 42]
+
+
+def test_a_load_that_fails_is_rolled_back_and_announced(either):
+    assert either.play("batching.loadThatFails") == ["it failed", 0, []]
+
+
+@pytest.mark.parametrize("refused", ["t_0", "t_5"])
+def test_a_listener_that_refuses_a_tool_rejects_the_load(either, refused):
+    assert either.play("batching.loadRefusedByListener", refused) == ["refused", []]
+
+
+def test_a_prompt_assembled_in_mid_load_has_no_hidden_tool(either):
+    assert either.play("batching.loadThatLooksAtAnAgent") == ["t_open"]
+
+
+def test_plugins_that_load_during_a_mount_add_no_events(fast):
+    assert fast.play("batching.loadsInsideMount") == 2
+
+
 def test_an_unloading_plugin_is_announced_once(stock, fast):
     assert stock.play("batching.unload") == list(reversed(range(40)))
     assert fast.play("batching.unload") == [0]

@@ -3,10 +3,12 @@
 import pytest
 
 from dsh_bridle.dsh import BUNDLE
+from dsh_bridle.dsh.install.row_checks import PERF, config_problems
 from dsh_bridle.dsh.scripted.wire import Reply
 from kit.host import perf_row
 
 ACCELERATOR = (BUNDLE / "perf" / "index.js").as_uri()
+DELETED = ["fastExecute"]
 
 
 def walk(lab):
@@ -56,6 +58,23 @@ def test_one_optimisation_can_be_switched_off(stock):
         assert len(stock.play("batching.unload")) == 40
 
 
+@pytest.mark.parametrize("key", DELETED)
+@pytest.mark.parametrize("value", [True, False])
+def test_the_key_of_a_deleted_optimisation_is_accepted_and_does_nothing(stock, key, value):
+    with stock.accelerated({key: value, f"{key}{value}": True}):
+        assert standing_down(stock) == set()
+        assert key not in stock.status()
+    stock.hears(f"unknown config key '{key}{value}'")
+    assert f"'{key}'" not in stock.stderr
+    assert config_problems(PERF, {key: value}) == []
+
+
+def test_errors_keep_the_callers_frames(stock, fast):
+    expected = stock.play("upkeep.errorsAndTheirFrames")
+    assert [names_the_caller for _message, names_the_caller in expected] == [True] * 4
+    assert fast.play("upkeep.errorsAndTheirFrames") == expected
+
+
 @pytest.mark.parametrize(
     ("config", "message"),
     [
@@ -73,10 +92,10 @@ def test_a_mistake_in_the_config_is_named_and_the_default_holds(stock, config, m
 @pytest.mark.parametrize(
     ("methods", "affected"),
     [
-        (["layers.effect"], {"batchMount", "batchUnload", "batchMcp", "fastRegister", "viewCache"}),
+        (["layers.effect"], {"batchMount", "batchLoad", "batchUnload", "batchMcp", "fastRegister", "viewCache"}),
         (["prompt.assemble"], {"fastAssembly", "sdkCache", "shortProbe"}),
         (["tools.view", "tools.schemaOf"], {"viewCache", "lazySchemas", "sdkCache"}),
-        (["tools.sdkSchemas", "tools.wireSchemas", "tools.execute"], {"sdkCache", "shortProbe", "fastExecute"}),
+        (["tools.sdkSchemas", "tools.wireSchemas"], {"sdkCache", "shortProbe"}),
     ],
 )
 def test_on_an_unknown_host_the_affected_optimisations_stand_down_and_say_so(stock, expected, methods, affected):

@@ -30,6 +30,60 @@ export async function mountResumeAndDispose(lab) {
   return { create, dispose, resume: sizes.splice(0) };
 }
 
+export async function load(lab) {
+  const sizes = listen(lab);
+  await lab.plugin((ctx) => {
+    for (const name of remoteTools('t_')) if (!ctx.tools.get(name)) ctx.tools.register(tool(name));
+    queueMicrotask(() => sizes.push('returned'));
+  });
+  return sizes.splice(0);
+}
+
+export async function loadThatWaits(lab) {
+  const sizes = listen(lab);
+  await lab.ctx.plugin({
+    inject: ['tools'],
+    async apply(ctx) {
+      registerMany(ctx, MANY);
+      await tick();
+      sizes.push('waited');
+      registerMany(ctx, 2, 't_late');
+    },
+  });
+  return sizes.splice(0);
+}
+
+export async function loadThatFails(lab) {
+  const sizes = listen(lab);
+  const result = await outcome(() => lab.plugin((ctx) => {
+    registerMany(ctx, MANY);
+    throw new Error('it failed');
+  }));
+  return [result, sizes.at(-1), names(lab.ctx.tools.schemas())];
+}
+
+export async function loadRefusedByListener(lab, refused) {
+  lab.ctx.on('tools/change', () => {
+    if (lab.ctx.tools.get(refused)) throw new Error('refused');
+  });
+  return [await outcome(() => lab.plugin((ctx) => registerMany(ctx, MANY))), names(lab.ctx.tools.schemas())];
+}
+
+export async function loadThatLooksAtAnAgent(lab) {
+  const { agent } = await lab.mount();
+  lab.hideSecrets(() => [agent]);
+  let assembly;
+  await lab.plugin((ctx) => {
+    for (const name of ['t_open', 't_secret']) ctx.tools.register(tool(name));
+    assembly = lab.assemble(agent);
+  });
+  return names((await assembly).tools);
+}
+
+export const loadsInsideMount = (lab) => lab.eventsDuring(() => lab.mount(async (agentCtx) => {
+  for (const prefix of ['t_a', 't_b', 't_c']) await agentCtx.plugin({ inject: ['tools'], apply: (ctx) => void registerMany(ctx, 3, prefix) });
+}));
+
 export async function unload(lab) {
   const fiber = await lab.plugin((ctx) => registerMany(ctx, MANY));
   const sizes = listen(lab);

@@ -3,7 +3,7 @@ import assert from 'node:assert';
 import { createHash } from 'node:crypto';
 import { setImmediate as tick } from 'node:timers/promises';
 
-import { names, original, outcome, registerMany, signal, tool } from './lab.mjs';
+import { names, outcome, registerMany, signal, tool } from './lab.mjs';
 
 const NAMES = ['t_a', 't_b', 't_c', 't_d', 't_secret'];
 const MOST_AGENTS = 3;
@@ -108,16 +108,17 @@ export async function walk(lab, seed, steps) {
       for (const { definition } of definitions) delete definition.parameters.title; // A getter keeps the caches idle.
     },
     async execute() {
-      // Another plugin's wrapper on a stage of the pipeline still learns who is calling.
-      const service = original(ctx.tools);
-      service.guardReason = function () {
-        trace.push(['caller', this.ctx.fiber === ctx.fiber, original(this) === service]);
-      };
       for (const name of NAMES) {
         const { value, error } = await ctx.tools.execute({ callId: 'c', name, arguments: { path: 'p' }, agent: anyAgent(), signal });
         trace.push(['result', value ?? error.info?.code]);
       }
-      delete service.guardReason;
+    },
+    lookUpInVain() {
+      try {
+        trace.push(ctx.nonesuch);
+      } catch ({ stack }) {
+        trace.push([...stack.split('\n', 2), Error.stackTraceLimit]);
+      }
     },
     async scribble() {
       const agent = anyAgent();

@@ -10,6 +10,7 @@ async function traces({ ctx }) {
   const [tools, prompt, agents] = [ctx.tools, ctx.systemPrompt, ctx.agents].map(original);
   const { Client } = await ctx.loader.import('@modelcontextprotocol/client');
   const targets = { tools, layers: tools.layers, prompt, agents, client: Client.prototype, globalThis };
+  Object.assign(targets, { fiber: Object.getPrototypeOf(ctx.root.fiber), handler: Object.getPrototypeOf(ctx.reflect).constructor.handler });
   const found = new Map();
   for (const [label, target] of Object.entries(targets)) {
     for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(target))) {
@@ -75,6 +76,21 @@ export async function survivors(lab) {
   await session.post('HeapProfiler.collectGarbage');
   session.disconnect();
   return agents.filter((agent) => agent.deref()).length;
+}
+
+export async function errorsAndTheirFrames(lab) {
+  const { ctx } = lab;
+  const { tools } = ctx;
+  let gone;
+  await (await lab.plugin((own) => (gone = own.tools))).dispose();
+  tools.register(tool('t_a'));
+  ctx.on('tools/change', () => void (tools.get('t_b') && null.refused));
+  const failures = [() => ctx.nonesuch, () => tools.register(tool('t_a')), () => tools.register(tool('t_b')), () => gone.register(tool('t_c'))];
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 50; // Wrappers add frames.
+  const errors = await Promise.all(failures.map((fail) => Promise.try(fail).catch((error) => error)));
+  Error.stackTraceLimit = limit;
+  return errors.map(({ message, stack }) => [message, stack.includes('upkeep.mjs')]);
 }
 
 export async function manySdkTexts(lab, count) {

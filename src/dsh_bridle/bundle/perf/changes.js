@@ -12,12 +12,13 @@ import { overlay, wrap } from './wrap.js';
 
 /**
  * Hears every change. Returns true to hold its event back, which is a promise that another will follow.
- * @typedef {(registration: Registration, change: 'added' | 'removed') => boolean} Holder
+ * `held` says whether an earlier holder has made that promise.
+ * @typedef {(registration: Registration, change: 'added' | 'removed', held: boolean) => boolean} Holder
  */
 
 /**
  * By the registry's `layers`. It outlasts a reload of the row, so earlier registrations reach the new holders.
- * @type {WeakMap<object, {holders: Set<Holder>, announcing: number, unwrap?: () => void}>}
+ * @type {WeakMap<object, {holders: Holder[], announcing: number, unwrap?: () => void}>}
  */
 const feeds = new WeakMap();
 
@@ -25,12 +26,13 @@ const feeds = new WeakMap();
  * @param {import('./run.js').Run} run
  * @param {any} tools
  * @param {Holder} holder
+ * @param {{last?: boolean}} [place] Whether to be asked after the others.
  * @returns {() => void} Emits `tools/change` now.
  */
-export function holdChanges(run, tools, holder) {
+export function holdChanges(run, tools, holder, { last } = {}) {
   recogniseLayers(tools);
   const { layers } = tools;
-  const feed = feeds.get(layers) ?? { holders: new Set(), announcing: 0 };
+  const feed = feeds.get(layers) ?? { holders: [], announcing: 0 };
   feeds.set(layers, feed);
 
   function announce() {
@@ -50,7 +52,7 @@ export function holdChanges(run, tools, holder) {
     const onChange = () => {
       const change = changes++ ? 'removed' : 'added';
       let held = false;
-      for (const holds of feed.holders) held = holds(registration, change) || held;
+      for (const holds of feed.holders) held = holds(registration, change, held) || held;
       // A listener knows its own change by hearing it at once.
       if (!held || feed.announcing) announce();
     };
@@ -58,11 +60,34 @@ export function holdChanges(run, tools, holder) {
     return (registration.disposer = original.call(overlay(this, { onChange }), ctx, locate, options));
   }
 
-  if (!feed.holders.size) feed.unwrap = wrap(layers, 'effect', effect);
-  feed.holders.add(holder);
+  if (!feed.holders.length) feed.unwrap = wrap(layers, 'effect', effect);
+  feed.holders = last ? [...feed.holders, holder] : [holder, ...feed.holders];
   run.onStop(() => {
-    feed.holders.delete(holder);
-    if (!feed.holders.size) feed.unwrap?.();
+    feed.holders = feed.holders.filter((other) => other !== holder);
+    if (!feed.holders.length) feed.unwrap?.();
   });
   return announce;
+}
+
+/**
+ * Call `prepare` ahead of each look at a scope's tools, so that a holder can let listeners act first.
+ * @param {import('./run.js').Run} run
+ * @param {any} tools
+ * @param {any} prompt
+ * @param {(scope: unknown) => void} prepare
+ */
+export function beforeReads(run, tools, prompt, prepare) {
+  /** @type {[object, string, (args: any[]) => unknown][]} */
+  const reads = [
+    [tools, 'get', (args) => args[1]],
+    [tools, 'schemas', (args) => args[0]],
+    [prompt, 'assemble', (args) => args[0]?.scope],
+  ];
+  for (const [service, method, scopeOf] of reads) {
+    run.wrap(service, method, function (original, ...args) {
+      const scope = scopeOf(args);
+      if (scope !== undefined) prepare(scope);
+      return original.apply(this, args);
+    });
+  }
 }

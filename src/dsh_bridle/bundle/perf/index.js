@@ -1,11 +1,12 @@
-/** The row `bridle-perf`: makes the host faster and changes none of its answers. */
+/** The row `bridle-perf`: makes the host faster, while agents see the same tools and prompts. */
 import { log } from '../log.js';
 import { readSettings } from './config.js';
+import { batchLoad } from './optimisations/batch-load.js';
 import { batchMcp } from './optimisations/batch-mcp.js';
 import { batchMount } from './optimisations/batch-mount.js';
 import { batchUnload } from './optimisations/batch-unload.js';
 import { fastAssembly } from './optimisations/fast-assembly.js';
-import { fastExecute } from './optimisations/fast-execute.js';
+import { fastLookup } from './optimisations/fast-lookup.js';
 import { fastRegister } from './optimisations/fast-register.js';
 import { lazySchemas } from './optimisations/lazy-schemas.js';
 import { sdkCache } from './optimisations/sdk-cache.js';
@@ -15,8 +16,8 @@ import { runOptimisation } from './run.js';
 
 /** Where two wrap one method, the later is the outer. */
 const OPTIMISATIONS = [
-  fastRegister, fastExecute, viewCache, lazySchemas, fastAssembly, sdkCache, shortProbe,
-  batchMount, batchUnload, batchMcp,
+  fastRegister, fastLookup, viewCache, lazySchemas, fastAssembly, sdkCache, shortProbe,
+  batchMount, batchLoad, batchUnload, batchMcp,
 ];
 
 export const name = 'bridle-perf';

@@ -109,18 +109,31 @@ export async function runOptimisation(ctx, { name, services, counters, start }, 
   ctx.effect(() => publishStatus(status));
   if (offBecause) return;
 
-  await ctx.inject(services, async (/** @type {any} */ ready) => {
-    const run = new Run(ready, status);
-    ready.effect(() => () => {
-      Object.assign(status, waiting);
-      run.stop();
-    });
+  /** @type {Run | undefined} */
+  let run;
+  /** @type {unknown[]} */
+  let served = [];
+
+  async function follow() {
+    const found = services.map((service) => ctx.get(service)?.[ORIGINAL]);
+    if (run && found.every((service, index) => service === served[index])) return;
+    run?.stop();
+    run = undefined;
+    Object.assign(status, waiting);
+    if (!found.every(Boolean)) return;
+    const started = (run = new Run(ctx, status));
+    served = found;
     status.state = 'on';
     delete status.reason;
     try {
-      await start(run, ...services.map((service) => ready[service][ORIGINAL]));
+      await start(started, ...found);
     } catch (error) {
-      run.standDown(error);
+      started.standDown(error);
     }
-  });
+  }
+
+  // With `ctx.inject`, plugins that wait for the same services could load first, and would not be helped.
+  ctx.on('internal/service', (/** @type {string} */ service) => void (services.includes(service) && follow()));
+  ctx.effect(() => () => run?.stop());
+  await follow();
 }

@@ -1,7 +1,7 @@
 /** An agent's setup fires `tools/change` for each tool. Announce its first change at once and the rest when it ends. */
 import { AsyncLocalStorage } from 'node:async_hooks';
 
-import { holdChanges } from '../changes.js';
+import { beforeReads, holdChanges } from '../changes.js';
 
 /**
  * @typedef {object} Mount
@@ -45,6 +45,7 @@ export const batchMount = {
 
     /** Let listeners act on a mounting agent before anyone looks at its tools. @param {unknown} scope */
     function beforeRead(scope) {
+      if (!mounts.size) return;
       const chain = tools.layers.chainLayers(scope);
       for (const mount of mounts.values()) {
         if (!mount.unread || (mount.agent !== scope && !chain.includes(tools.layers.peek(mount.agent)))) continue;
@@ -107,17 +108,6 @@ export const batchMount = {
       });
     }
 
-    /** @type {[object, string, (args: any[]) => unknown][]} */
-    const reads = [
-      [tools, 'get', (args) => args[1]],
-      [tools, 'schemas', (args) => args[0]],
-      [prompt, 'assemble', (args) => args[0]?.scope],
-    ];
-    for (const [service, method, scopeOf] of reads) {
-      run.wrap(service, method, function (original, ...args) {
-        if (mounts.size) beforeRead(scopeOf(args));
-        return original.apply(this, args);
-      });
-    }
+    beforeReads(run, tools, prompt, beforeRead);
   },
 };
