@@ -1,0 +1,96 @@
+/** Does in the web profile what a person does on its page, through the same services, and times each wait. */
+import { randomUUID } from 'node:crypto';
+import { connect } from 'node:net';
+import { createInterface } from 'node:readline';
+import { setImmediate as tick } from 'node:timers/promises';
+
+export const inject = ['agents', 'tools', 'sessionController'];
+
+/** @typedef {{wall: number, cpu: number}} Time In ms. `cpu` is the main thread's. */
+
+/** Both clocks count from the start of the process. @returns {Time} */
+function now() {
+  const { user, system } = /** @type {any} */ (process).threadCpuUsage();
+  return { wall: performance.now(), cpu: (user + system) / 1000 };
+}
+
+/** @type {(from: Time, to: Time, parts?: number) => Time} */
+const between = (from, to, parts = 1) => ({ wall: (to.wall - from.wall) / parts, cpu: (to.cpu - from.cpu) / parts });
+
+/**
+ * @param {any} ctx
+ * @param {{port: number, server: string, greeting: string}} config Orders come from `port`. `server` is a row's id.
+ */
+export function apply(ctx, { port, server, greeting }) {
+  /** @type {{sessionId: string, at: Time}[]} */
+  let requests = [];
+  let turnEnded = () => {};
+  let lastCall = now();
+
+  ctx.on('llm/stream', (/** @type {any} */ { sessionId }, /** @type {Function} */ next) => {
+    requests.push({ sessionId, at: now() });
+    return next();
+  });
+  ctx.on('session/event', (/** @type {any} */ session, /** @type {any} */ { type }) => {
+    if (type === 'tool/call') lastCall = now();
+    if (type === 'turn/end' && !session.header.parentSession) turnEnded();
+  });
+
+  /** Start a conversation, and wait for so many of its turns. @param {string} text @param {string} [agentPreset] */
+  async function converse(text, agentPreset, turns = 1) {
+    requests = [];
+    const ended = new Promise((resolve) => (turnEnded = () => void (--turns || resolve(undefined))));
+    const { sessionId } = await ctx.sessionController.create({ cwd: process.cwd(), agentPreset });
+    const message = { sessionId, requestId: randomUUID(), mode: 'queue', content: [{ type: 'text', text }] };
+    await ctx.sessionController.prompt(message, new AbortController().signal);
+    await ended;
+    await ctx.agents.get(sessionId).whenIdle();
+    return sessionId;
+  }
+
+  /** @param {string} text @param {string} [preset] */
+  async function step(text, preset) {
+    await converse(text, preset);
+    return between(requests[0].at, requests[requests.length - 1].at, requests.length - 1);
+  }
+
+  /** @param {boolean} connected */
+  async function switchServer(connected) {
+    const row = [...ctx.get('loader').entries()].find((entry) => entry.options.id === server);
+    const [start, { fiber }] = [now(), row];
+    await row.update({ disabled: !connected });
+    await (connected ? row.fiber : fiber).await();
+    await tick();
+    const time = between(start, now());
+    if (Boolean(ctx.tools.get(`mcp__${server}__find_0`)) !== connected) throw new Error("the server's tools did not follow it");
+    return time;
+  }
+
+  const ready = new Promise((resolve) => ctx.get('appReady').onReady(resolve));
+  const started = ready.then(() => converse(greeting)).then(() => requests[0].at);
+
+  /** @type {Record<string, (text: string) => Promise<Time>>} */
+  const waits = {
+    start: () => started,
+    async conversation(text) {
+      const start = now();
+      await converse(text);
+      return between(start, requests[0].at);
+    },
+    async subagent(text) {
+      const parent = await converse(text, undefined, 2); // The child's report starts the second turn.
+      return between(lastCall, requests.filter(({ sessionId }) => sessionId !== parent)[0].at);
+    },
+    connect: () => switchServer(true),
+    disconnect: () => switchServer(false),
+    nativeStep: (text) => step(text),
+    ptcStep: (text) => step(text, 'ptc'),
+  };
+
+  const socket = connect(port, '127.0.0.1').on('error', () => {}); // The benchmark ends this host next.
+  createInterface(socket).on('error', () => {}).on('line', async (line) => {
+    const { wait, text } = JSON.parse(line);
+    const answer = await waits[wait](text).catch((error) => ({ error: String(error?.stack ?? error) }));
+    socket.write(`${JSON.stringify(answer)}\n`);
+  });
+}
