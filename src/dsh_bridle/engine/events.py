@@ -69,6 +69,8 @@ class Usage(BaseEvent, frozen=True):
     """In `Config.currency`. If None, it is worked out from the model's price."""
     aside: bool = False
     """It was no step, but a request such as a compaction or a title."""
+    estimated: bool = False
+    """The provider reported nothing, so the tokens are a guess."""
 
     def __post_init__(self) -> None:
         for name in ("input_tokens", "output_tokens", "cache_tokens", "cache_write_tokens"):

@@ -56,11 +56,11 @@ class Requests:
         for kind, text in texts:
             if kind in ("text", "reasoning") or (kind == "tool-call" and len(text) >= _SHORTEST_ARGUMENTS):
                 yield events.StreamText(text, kind == "reasoning", kind == "tool-call", **stamp)
-        if usage is None and failed:  # The log lacks the request, so the latest prompt stands for it.
+        if estimated := usage is None and failed:  # The log lacks the request, so the latest prompt stands for it.
             written = sum(len(text.encode(errors="replace")) for _, text in texts) // _BYTES_IN_A_TOKEN
             usage = TokenUsage(output_tokens=written, cache_read_tokens=self._prompt_tokens)
         if usage:
-            yield (counted := _usage(usage, self._route, stamp))
+            yield (counted := _usage(usage, self._route, stamp, estimated=estimated))
             self._prompt_tokens = counted.input_tokens + counted.cache_tokens
 
 
@@ -75,7 +75,7 @@ def _of_record(record: StreamRecord) -> tuple[str, object]:
     return str(chunk.get("type")).removesuffix("-delta"), chunk.get("text") or chunk.get("argumentsDelta")
 
 
-def _usage(usage: TokenUsage, route: Route, stamp: Stamp, *, aside: bool = False) -> events.Usage:
+def _usage(usage: TokenUsage, route: Route, stamp: Stamp, **marks: Any) -> events.Usage:
     written = usage.cache_write_tokens or 0
     tokens = usage.input_tokens or 0, usage.output_tokens or 0, (usage.cache_read_tokens or 0) + written, written
-    return events.Usage(*tokens, model=route.model or "", provider=route.provider or "", aside=aside, **stamp)
+    return events.Usage(*tokens, model=route.model or "", provider=route.provider or "", **marks, **stamp)
