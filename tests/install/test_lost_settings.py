@@ -60,6 +60,12 @@ def test_entries_for_the_host_s_own_rows_are_left_alone(installed):
     assert all(line.startswith("ok") for line in installed.run("doctor").splitlines()[1:])
 
 
+@pytest.mark.parametrize(("rate", "status"), [(", usdRate: 7", 0), (", usdRate: !!js '7'", 0), ("", 1)])
+def test_a_currency_is_judged_with_its_rate(installed, rate, status):
+    installed.write(installed.patch, f"- {{id: bridle-governor, config: {{currency: CNY{rate}}}}}")
+    assert ("usdRate is missing" in installed.run("doctor", status=status)) == bool(status)
+
+
 def test_values_are_read_as_the_real_host_reads_them(home):
     values = "10_000 1_0.5 0x1F 0o17 017 0b11 +5 -.5 .5 5. 1e3 1E-2 1:30 yes No on True ~ NULL 2026-01-01 << = 0x 1e"
     entry = "- insert: [{id: probe, name: probe, disabled: true, config: [VALUES]}]\n"

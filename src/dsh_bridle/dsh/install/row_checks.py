@@ -12,6 +12,8 @@ from ..home.documents import Expression, has_expression
 GOVERNOR = "bridle-governor"
 PERF = "bridle-perf"
 
+_MONEY_KEYS = {"currency", "usdRate", "prices"}  # They are judged together.
+
 
 def config_problems(row_id: str, config: object) -> list[str]:
     """What the row would complain of in the host. Only the host can judge a `!!js` value, so those pass."""
@@ -20,11 +22,10 @@ def config_problems(row_id: str, config: object) -> list[str]:
     check = _perf_problems if row_id == PERF else _governor_problems
     if not isinstance(config, dict):
         return check(config)
-    problems = []
-    for key, value in config.items():
-        found = check({key: value})
-        problems += [problem for problem in found if not has_expression(value) or "not a known key" in problem]
-    return problems
+    computed = [key for key, value in config.items() if has_expression(value) and key in keys_of(row_id)]
+    if not _MONEY_KEYS.isdisjoint(computed):
+        computed += _MONEY_KEYS
+    return check({key: value for key, value in config.items() if key not in computed})
 
 
 def keys_of(row_id: str) -> list[str]:

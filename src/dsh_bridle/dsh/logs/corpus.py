@@ -41,7 +41,7 @@ class _Run(Struct):
     model: Any = None
 
 
-_OTHER_NAMES = {
+_OTHER_NAMES: dict[str, dict[str, tuple[str, ...]]] = {
     "step": {
         "input_tokens": ("prompt_tokens", "inputTokens", "promptTokens"),
         "output_tokens": ("completion_tokens", "outputTokens", "completionTokens"),
@@ -120,7 +120,10 @@ def _items(path: Path, run: _Run) -> Iterator[Item]:
             yield Step()
             if event.text:
                 yield StreamText(event.text)
-            yield Usage(event.input_tokens or 0, event.output_tokens or 0)
+            model = event.model or run.model
+            yield Usage(
+                event.input_tokens or 0, event.output_tokens or 0, model=model if isinstance(model, str) else ""
+            )
         else:
             yield Call(str(number), event.tool, _arguments(event.args))
             yield Result(str(number), _text(event.result), bool(event.is_error), event.exit_code)

@@ -56,7 +56,7 @@ class LogFile:
         return self.path.stat().st_mtime
 
     @contextmanager
-    def open(self, advance: Advance) -> Iterator[io.BufferedReader]:
+    def open(self, advance: Advance) -> "Iterator[io.BufferedReader[Any]]":
         with io.BufferedReader(Unheld(self.path, advance), 2**16) as file:
             yield file
 
@@ -80,7 +80,7 @@ class ZippedLog(LogFile):
         return self.archive_path.stat().st_mtime
 
     @contextmanager
-    def open(self, advance: Advance) -> Iterator[io.BufferedReader]:
+    def open(self, advance: Advance) -> "Iterator[io.BufferedReader[Any]]":
         if self.member.flag_bits & 1:
             raise LogError(self.path, "it has a password; unpack the zip first")
         if self.member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others expand unbounded.
