@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from dsh_bridle import Call, Config, Engine, Result
 from dsh_bridle.dsh.serve import LONGEST_LINE, Session
 from dsh_bridle.engine import events
-from dsh_bridle.engine.detectors.repeat import Repeat
+from dsh_bridle.engine.rules.repeat import Repeat
 
 TEXT = st.text(st.characters(exclude_categories=()), max_size=30) | st.sampled_from(["a", "sleep 5", "running", ""])
 VALUES = st.recursive(

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from dsh_bridle.dsh import serve
-from dsh_bridle.engine.detectors.repeat import Repeat
+from dsh_bridle.engine.rules.repeat import Repeat
 
 FAULT = os.environ["ENGINE_FAULT"]
 with Path(os.environ["ENGINE_STARTS"]).open("a", encoding="utf-8") as starts:

@@ -6,7 +6,7 @@ from logs.samples import FORMATS, NOON, Log, Reading, blocks
 
 from dsh_bridle.dsh.logs.items import Enforced, Opened
 from dsh_bridle.engine.events import AutoTurn, Call, Compaction, Report, Result, StreamText, Usage, UserMessage
-from dsh_bridle.engine.exits import exit_code_of
+from dsh_bridle.engine.observe.exits import exit_code_of
 
 every_format = pytest.mark.parametrize("format", FORMATS)
 

@@ -14,6 +14,7 @@ STOPPED = "BRIDLE_STOPPED"
 NOTICE_KIND = "bridle"
 
 _TAG = re.compile(r"(?:Error: )?\[dsh-bridle: ([\w-]+)\]")
+_SENTENCE_END = re.compile(r"(?<=\. )|(?<=。)")
 
 
 class Stop(Struct, frozen=True):
@@ -47,7 +48,8 @@ def stop_of(reason: Mapping[str, Any]) -> Stop | None:
 
 
 def reason_in(stop: Stop) -> str:
-    return stop.message.partition(" stopped this turn. ")[2].partition(" Send a message")[0]
+    """In any language and any release, one sentence comes before the reason and two come after it."""
+    return "".join(_SENTENCE_END.split(stop.message)[1:-2]).strip()
 
 
 def _tagged_rule(text: str) -> str | None:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from .config import Config
-from .findings import Finding
+from .findings import Finding, Limit
+from .messages import Spent
 from .recent import Recent
 from .verdicts import Action
 
 _WARN_AT = 0.75
 _STEPS_OF_NOTICE = 3
-_FINISH = "Finish the most important part first, and report to the user."
 
 
 @dataclass(slots=True)
@@ -25,23 +25,22 @@ class Budget:
     def __init__(self, config: Config) -> None:
         self.steps = self.calls = self.latest_tokens = 0
         self._config = config
-        self._warned: set[str] = set()
+        self._warned: set[Limit] = set()
 
     def check_step(self, tree: TreeSpend) -> Finding | None:
         steps, tokens = self._config.max_steps_per_turn, self._config.max_tokens_per_turn
         if steps and self.steps + 1 >= steps:
             action: Action = "stop" if self.steps >= steps else "wrap_up"
-            return Finding(action, "maxStepsPerTurn", f"The turn has reached its limit of {steps:,} steps.")
+            return Finding(action, Limit.STEPS, Spent.ALL_STEPS, {"cap": steps})
         if tokens and tree.tokens + self.latest_tokens >= tokens:
             action = "stop" if tree.tokens >= tokens else "wrap_up"
-            return Finding(action, "maxTokensPerTurn", _used(tree.tokens, tokens, "tokens"))
+            return Finding(action, Limit.TOKENS, Spent.TOKENS, {"used": tree.tokens, "cap": tokens})
         return None
 
     def check_call(self) -> Finding | None:
         cap = self._config.max_tool_calls_per_turn
         if cap and self.calls >= cap:
-            advice = "No more calls will run. Report to the user."
-            return Finding("deny", "maxToolCallsPerTurn", _used(self.calls, cap, "tool calls"), advice)
+            return Finding("deny", Limit.CALLS, Spent.ALL_CALLS, {"used": self.calls, "cap": cap})
         return None
 
     def admit_child(self, tree: TreeSpend, child: str) -> Finding | None:
@@ -49,31 +48,26 @@ class Budget:
         if child in tree.counted:
             return None
         if cap and tree.subagents >= cap:
-            advice = "Do the rest of the work yourself."
-            return Finding("deny", "maxSubagentsPerTurn", _used(tree.subagents, cap, "subagents"), advice)
+            return Finding("deny", Limit.SUBAGENTS, Spent.ALL_SUBAGENTS, {"used": tree.subagents, "cap": cap})
         tree.counted.put(child, True)
         tree.subagents += 1
         return None
 
     def warning(self, tree: TreeSpend) -> Finding | None:
         config = self._config
-        for rule, unit, cap, used, margin in (
+        for rule, code, cap, used, margin in (
             (
-                "maxTokensPerTurn",
-                "tokens",
+                Limit.TOKENS,
+                Spent.TOKENS,
                 config.max_tokens_per_turn,
                 tree.tokens,
                 _STEPS_OF_NOTICE * self.latest_tokens,
             ),
-            ("maxSubagentsPerTurn", "subagents", config.max_subagents_per_turn, tree.subagents, 1),
-            ("maxStepsPerTurn", "steps", config.max_steps_per_turn, self.steps, 2),
-            ("maxToolCallsPerTurn", "tool calls", config.max_tool_calls_per_turn, self.calls, 1),
+            (Limit.SUBAGENTS, Spent.SUBAGENTS, config.max_subagents_per_turn, tree.subagents, 1),
+            (Limit.STEPS, Spent.STEPS, config.max_steps_per_turn, self.steps, 2),
+            (Limit.CALLS, Spent.CALLS, config.max_tool_calls_per_turn, self.calls, 1),
         ):
             if cap and used and (used >= cap * _WARN_AT or used + margin >= cap) and rule not in self._warned:
                 self._warned.add(rule)
-                return Finding("warn", rule, _used(used, cap, unit), _FINISH)
+                return Finding("warn", rule, code, {"used": used, "cap": cap})
         return None
-
-
-def _used(used: int, cap: int, unit: str) -> str:
-    return f"The turn has used {used:,} of its budget of {cap:,} {unit}."

@@ -2,28 +2,33 @@
 
 from dataclasses import replace
 
-from .findings import Finding, verdict_of
-from .verdicts import Verdict
+from .findings import Finding, Limit, LoopRule
+from .messages import Ladder
 
 DENIED_STEPS = 3
 DENIALS_IN_A_PROGRAM = 100
+RETRIES = 2
 
 
 class Escalation:
-    def __init__(self, deny_message: str) -> None:
+    def __init__(self) -> None:
         self.halt: Finding | None = None
-        self._deny_message = deny_message
         self._denial: Finding | None = None
-        self._denied_steps = 0
-        self._denied_in_program = 0
+        self._denied_steps = self._denied_in_program = self._retries = 0
 
     @property
     def by_setting(self) -> bool:
         """Whether the latest denial came from the deny list or a cap."""
-        return self._denial is not None and not self._denial.is_loop_rule
+        return self._denial is not None and isinstance(self._denial.rule, Limit)
 
     def on_progress(self) -> None:
-        self._denial, self._denied_steps, self._denied_in_program = None, 0, 0
+        self._denial = None
+        self._denied_steps = self._denied_in_program = self._retries = 0
+
+    def lift_loop_stop(self) -> None:
+        self.on_progress()
+        if self.halt and isinstance(self.halt.rule, LoopRule):
+            self.halt = None
 
     def on_step(self) -> Finding | None:
         """Asks for a wrap-up when denials have not led to progress."""
@@ -33,21 +38,29 @@ class Escalation:
         self._denied_steps += 1
         if self._denied_steps < DENIED_STEPS:
             return None
-        return Finding("wrap_up", denial.rule, f"{denial.reason} Calls were denied in {DENIED_STEPS} steps.")
+        return Finding("wrap_up", denial.rule, Ladder.DENIED_STEPS, {"cause": denial, "steps": DENIED_STEPS})
 
-    def hold_step(self) -> Verdict | None:
-        return verdict_of(replace(self.halt, action="stop"), held=True) if self.halt else None
+    def on_retry(self) -> Finding | None:
+        """Turns a stop that may be retried into advice for the next attempt."""
+        if self.halt is None or self.halt.retry_after is None:
+            return None
+        cut, self.halt = self.halt, None
+        self._retries += 1
+        return replace(cut, action="warn", retry_after=None)
 
-    def hold_call(self) -> Verdict | None:
-        return verdict_of(replace(self.halt, action="deny"), self._deny_message, held=True) if self.halt else None
+    def on_blocked_in_program(self) -> None:
+        self._denied_in_program += 1
 
-    def decide(self, finding: Finding, *, in_program: bool = False) -> Verdict:
+    def decide(self, finding: Finding, *, in_program: bool = False) -> Finding:
         if finding.action == "deny":
-            self._denial = finding
-            self._denied_in_program += in_program
-            if self._denied_in_program >= DENIALS_IN_A_PROGRAM:  # It catches the denials, so no step will come.
-                reason = f"{finding.reason} A program went on after {DENIALS_IN_A_PROGRAM} denials."
-                finding = Finding("stop", finding.rule, reason)
+            if finding.retry_after is None:
+                self._denial = finding
+            # A program may catch its denials, and then no step comes.
+            if in_program and self._denied_in_program + 1 >= DENIALS_IN_A_PROGRAM:
+                params = {"cause": finding, "denials": DENIALS_IN_A_PROGRAM}
+                finding = Finding("stop", finding.rule, Ladder.DENIED_IN_A_PROGRAM, params)
+        elif self._retries >= RETRIES:
+            finding = replace(finding, retry_after=None)
         if finding.action in ("wrap_up", "stop"):
             self.halt = finding
-        return verdict_of(finding, self._deny_message)
+        return finding

@@ -1,40 +1,73 @@
-"""What a rule reports, and the words that the model and the user get for it."""
+"""What a rule reports, and the verdict that it becomes."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
 
-from .verdicts import Action, Verdict
+from .config import Config, Language
+from .messages import Code, Ladder
+from .messages.ladder import DENIED, WRAP_UP
+from .verdicts import Action, LoopedCall, Verdict
 
-_WRAP_UP = (
-    "This is your last step, and tools are now denied. "
-    "Tell the user what is done, what is not, and what you would need in order to go on."
-)
-_GO_ON = "Send a message to continue."
-_LOOP_HINT = "If the repetition is intended, `/bridle off` pauses the loop rules for this conversation."
+_SEVERITY = {"warn": 0, "deny": 1, "wrap_up": 2, "stop": 3}
+
+
+class LoopRule(StrEnum):
+    """A rule that judges the work. The user can pause these."""
+
+    REPEAT = "repeat"
+    POLL = "poll"
+    STALL = "stall"
+    FAILURE = "failure"
+    PLATEAU = "plateau"
+    STREAM = "stream"
+    TURNS = "turns"
+    RECURSION = "recursion"
+
+
+class Limit(StrEnum):
+    """A rule that upholds a setting, and is named after its key."""
+
+    DENY_LIST = "denyTools"
+    STEPS = "maxStepsPerTurn"
+    CALLS = "maxToolCallsPerTurn"
+    TOKENS = "maxTokensPerTurn"
+    SUBAGENTS = "maxSubagentsPerTurn"
+
+
+Rule = LoopRule | Limit
+RULES: dict[str, Rule] = {rule.value: rule for kind in (LoopRule, Limit) for rule in kind}
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     action: Action
-    rule: str
-    reason: str
-    advice: str = ""
+    rule: Rule
+    code: Code
+    params: Mapping[str, object] = field(default_factory=dict)
+    """One that is a finding stands for its reason."""
+    retry_after: float | None = None
+    calls: tuple[LoopedCall, ...] = ()
 
-    @property
-    def is_loop_rule(self) -> bool:
-        """The other rules are named after their config keys."""
-        return self.rule.islower()
+    def reason(self, language: Language) -> str:
+        params = {name: it.reason(language) if isinstance(it, Finding) else it for name, it in self.params.items()}
+        return self.code.text(language, params)
 
 
-def verdict_of(finding: Finding, deny_message: str = "", *, held: bool = False) -> Verdict:
-    tag, reason = f"[dsh-bridle: {finding.rule}]", finding.reason
-    match finding.action:
-        case "warn":
-            message = f"{tag} {reason} {finding.advice}"
-        case "deny":
-            message = deny_message or f"{tag} This call was denied. {reason} {finding.advice or _WRAP_UP}"
-        case "wrap_up":
-            message = f"{tag} {reason} {_WRAP_UP}"
-        case "stop":
-            hint = _LOOP_HINT if finding.is_loop_rule else f"To allow more, change `{finding.rule}`."
-            message = f"{tag} dsh-bridle stopped this turn. {reason} {_GO_ON} {hint}"
-    return Verdict(finding.action, finding.rule, message, reason, held)
+def gravest(*findings: Finding | None) -> Finding | None:
+    """Of two as grave, the first."""
+    return max(filter(None, findings), key=lambda finding: _SEVERITY[finding.action], default=None)
+
+
+def verdict_of(finding: Finding, config: Config, *, held: bool = False) -> Verdict:
+    tag, reason = f"[dsh-bridle: {finding.rule}]", finding.reason(config.language)
+    advice = WRAP_UP if held or finding.action == "wrap_up" else finding.code.advice
+    if finding.action == "stop":
+        way_on = Ladder.GO_ON if isinstance(finding.rule, LoopRule) else Ladder.GO_ON_OR_RAISE
+        go_on = way_on.text(config.language, {"key": finding.rule})
+        message = f"{tag} {Ladder.STOPPED.text(config.language, {'reason': reason, 'go_on': go_on})}"
+    elif finding.action == "deny":
+        message = config.deny_message or f"{tag} {DENIED} {finding.reason('en')} {advice}"
+    else:
+        message = f"{tag} {finding.reason('en')} {advice}"
+    return Verdict(finding.action, finding.rule.value, message, reason, held, finding.retry_after, finding.calls)

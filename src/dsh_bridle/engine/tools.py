@@ -18,6 +18,8 @@ class ToolRules:
     consecutive_failure_threshold: int
     ignore_arguments: tuple[str, ...] = ()
     exempt: bool = False
+    exempt_commands: tuple[str, ...] = ()
+    poll: bool | None = None
 
     @property
     def idle_weight(self) -> float:
@@ -26,6 +28,12 @@ class ToolRules:
     @property
     def failure_weight(self) -> float:
         return _weight(self.consecutive_failure_threshold, _DEFAULTS.consecutive_failure_threshold)
+
+    def exempted(self) -> "ToolRules":
+        return replace(self, exempt=True, repeat_threshold=0, consecutive_failure_threshold=0)
+
+    def for_command(self, command: str) -> "ToolRules":
+        return self.exempted() if command and any(matches(glob, command) for glob in self.exempt_commands) else self
 
 
 class ToolBook:
@@ -47,11 +55,11 @@ class ToolBook:
             if matches(glob, tool):
                 settings = asdict(config.tools[glob])
                 rules = replace(rules, **{key: value for key, value in settings.items() if value is not None})
-        return replace(rules, repeat_threshold=0, consecutive_failure_threshold=0) if rules.exempt else rules
+        return rules.exempted() if rules.exempt else rules
 
 
-def matches(glob: str, tool: str) -> bool:
-    return fnmatchcase(tool, glob.replace("[", "[[]"))  # Only `*` and `?` are special.
+def matches(glob: str, text: str) -> bool:
+    return fnmatchcase(text, glob.replace("[", "[[]"))  # Only `*` and `?` are special.
 
 
 def idle_weight(repeat_threshold: int) -> float:

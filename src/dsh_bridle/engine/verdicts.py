@@ -16,6 +16,11 @@ class LoopedCall(Struct, frozen=True):
     times: int
 
 
+class Grading(Struct, frozen=True):
+    grade: str
+    reason: str
+
+
 class Verdict(Struct, frozen=True, omit_defaults=True):
     action: Action
     """`warn`: pass `message` to the model. `deny`: do not run the call, and give `message` as its result.

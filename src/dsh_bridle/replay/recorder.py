@@ -4,7 +4,7 @@ from ..dsh.logs.items import Action, Closed, Enforced, Item, Opened, Title
 from ..engine import Engine
 from ..engine.config import Config
 from ..engine.events import Call, ChildStarted, Event, Result, Step, StreamText, Usage, UserMessage
-from ..engine.exits import exit_code_of
+from ..engine.observe.exits import exit_code_of
 from ..engine.verdicts import Verdict
 from .runs import CallRow, Intervention, Note, Run
 from .steps import OpenStep

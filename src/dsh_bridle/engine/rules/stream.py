@@ -1,32 +1,37 @@
-"""A reply, or the reasoning before it, goes in circles."""
+"""A reply, the reasoning before it or the arguments of a call go in circles."""
 
 import re
+from dataclasses import replace
 
 from ..events import StreamText
-from ..findings import Finding
+from ..findings import Finding, LoopRule
+from ..messages import Loop
+from ..observe.noise import without_numbers
 from ..recent import Recent
-from ..text import without_numbers
 from .base import Detector
 
 REPEATED_CHARACTERS = 3000
 ROOM_FOR_STRUCTURE = 16
+ROOM_FOR_ARGUMENTS = 13
+ROOM_FOR_A_FLOOD_IN_ARGUMENTS = 4
+_LONGEST_TOKEN, _TAIL = 8, 48
 _TIMES_ALLOWED = 2  # A draft may be written out again.
 _CREDIT_FOR_NEW_TEXT = 3
 
 # A line; in a long line, a sentence; in a long sentence, a few words. No match depends on text past the lookahead.
-_SEGMENT = re.compile(r"[^\n]{0,200}+\n|[^\n]{0,200}?(?:[.!?;] |[。！？；，])|[^\n]{0,40} |[^\n]{24}")  # noqa: RUF001
+_SEGMENT = re.compile(r"[^\n]{0,200}+\n|[^\n]{0,200}?(?:[.!?;] |[。！？；，])|[^\n]{0,40} |[^\n]{24}")
 _LOOKAHEAD = 202
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(\w?)")
 _CODE_OR_TABLE = re.compile(r"[ \t|<{\[\"]")
 _LIST_ITEM = re.compile(r"[-*+>•·] |\*\*|#+ |\d+[.)、]|[^`]*(?: \| |\t)")
-_SENTENCE = re.compile(r"[^=(){}|#/*]*\w[.!?。！？][\"”]?\s*")  # noqa: RUF001
+_SENTENCE = re.compile(r"[^=(){}|#/*]*\w[.!?。！？][\"”]?\s*")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
 class _Channel:
-    def __init__(self, reasoning: bool) -> None:
-        self._reasoning = reasoning
-        self._rest = ""
+    def __init__(self, code: Loop) -> None:
+        self._reasoning, self._arguments = code is Loop.CIRCLING_REASONING, code is Loop.CIRCLING_ARGUMENTS
+        self._rest = self._tail = ""
         self._times: Recent[str, int] = Recent()
         self._shapes: Recent[bytes, bool] = Recent(256)
         self._repeated = self._before_this_copy = 0.0
@@ -49,6 +54,7 @@ class _Channel:
             self._follow_fences(segment)
             self._structured = bool(self._fence) or self._looks_structured(segment)
         self._at_line_start = segment.endswith("\n")
+        self._tail = (self._tail + segment)[-_TAIL:]
         times = self._times.get(segment, 0)
         self._times.put(segment, times + 1)
         if times == 0 and self._reasoning:
@@ -56,8 +62,21 @@ class _Channel:
         elif times == 0:
             self._end_copy(segment)
         elif times >= _TIMES_ALLOWED:
-            structured = self._structured or not _LETTER.search(segment)
-            self._repeated += len(segment) / (ROOM_FOR_STRUCTURE if structured else 1)
+            self._repeated += len(segment) / self._room_for(segment)
+
+    def _room_for(self, segment: str) -> int:
+        if self._is_flood():
+            return ROOM_FOR_A_FLOOD_IN_ARGUMENTS if self._arguments else 1
+        if self._arguments:
+            return ROOM_FOR_ARGUMENTS
+        return ROOM_FOR_STRUCTURE if self._structured or not _LETTER.search(segment) else 1
+
+    def _is_flood(self) -> bool:
+        """One token comes over and over, and is neither an item of an array nor a row."""
+        tail = self._tail
+        if "," in tail or ("\n" in tail and any(map(str.isalnum, tail))):
+            return False
+        return any(tail[period:] == tail[:-period] for period in range(1, _LONGEST_TOKEN + 1))
 
     def _end_copy(self, new_line: str) -> None:
         """A reply may fill in a template many times. Copies that differ only in a number count as a list does."""
@@ -81,18 +100,22 @@ class _Channel:
 
 
 class Stream(Detector):
-    name = "stream"
+    name = LoopRule.STREAM
 
     def start(self) -> None:
-        self._channels: dict[bool, _Channel] = {}
+        self._channels: dict[Loop, _Channel] = {}
 
     def on_step(self) -> None:
         self.start()
 
+    def on_retry(self) -> None:
+        self.start()
+
     def on_text(self, piece: StreamText) -> Finding | None:
-        if piece.reasoning not in self._channels:
-            self._channels[piece.reasoning] = _Channel(piece.reasoning)
-        if not self._channels[piece.reasoning].circles_after(piece.text):
+        code = Loop.CIRCLING_ARGUMENTS if piece.arguments else Loop.CIRCLING_REPLY
+        code = Loop.CIRCLING_REASONING if piece.reasoning else code
+        if code not in self._channels:
+            self._channels[code] = _Channel(code)
+        if not self._channels[code].circles_after(piece.text):
             return None
-        part = "reasoning" if piece.reasoning else "reply"
-        return self.finding("stop", f"The model's {part} repeated itself for over {REPEATED_CHARACTERS:,} characters.")
+        return replace(self.finding("stop", code, characters=REPEATED_CHARACTERS), retry_after=0)

@@ -1,32 +1,31 @@
 """The `strict` policy: plain counts since a person's latest message."""
 
-from ..attempt import Attempt
-from ..findings import Finding
-from ..ledger import Outcome
+from ..findings import Finding, LoopRule
+from ..memory import Outcome
+from ..messages import Loop, quoted
+from ..observe.attempt import Attempt
 from ..recent import Recent
-from ..text import quoted
 from .base import Detector
 
-_ADVICE = "Try something different, or tell the user what blocks you."
+_CALLS_KEPT = 4096
 
 
 class StrictRepeat(Detector):
-    name = "repeat"
+    name = LoopRule.REPEAT
 
     def start(self) -> None:
-        self._times: Recent[int, int] = Recent(4096)
+        self._times: Recent[str, int] = Recent(_CALLS_KEPT)
 
     def on_call(self, attempt: Attempt) -> Finding | None:
         times = self._times.get(attempt.key, 0)
         if 0 < attempt.rules.repeat_threshold <= times:
-            reason = f"{quoted(attempt.tool)} was repeated with the same arguments, and the limit is {times}."
-            return self.finding("deny", reason, _ADVICE)
+            return self.finding("deny", Loop.STRICT_REPEAT, tool=quoted(attempt.tool), times=times)
         self._times.put(attempt.key, times + 1)
         return None
 
 
 class StrictFailure(Detector):
-    name = "failure"
+    name = LoopRule.FAILURE
 
     def start(self) -> None:
         self._failures: Recent[str, int] = Recent()
@@ -34,8 +33,7 @@ class StrictFailure(Detector):
     def on_call(self, attempt: Attempt) -> Finding | None:
         failures = self._failures.get(attempt.tool, 0)
         if 0 < attempt.rules.consecutive_failure_threshold <= failures:
-            reason = f"{quoted(attempt.tool)} is paused: it failed {failures} times in a row."
-            return self.finding("deny", reason, _ADVICE)
+            return self.finding("deny", Loop.STRICT_PAUSED, tool=quoted(attempt.tool), times=failures)
         return None
 
     def on_outcome(self, outcome: Outcome) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from .events import Result
+from ..events import Result
 
 _NO_CODE = -1
 _MARKER = re.compile(
@@ -10,6 +10,7 @@ _MARKER = re.compile(
     re.IGNORECASE,
 )
 _ENDING = 200
+_NO_OUTPUT = "(no output)"
 
 
 def exit_code_of(result: Result) -> int:
@@ -19,3 +20,9 @@ def exit_code_of(result: Result) -> int:
     last_line = result.text[-_ENDING:].rstrip().rpartition("\n")[2]
     marker = _MARKER.fullmatch(last_line)
     return int(marker[1] or _NO_CODE) if marker else 0
+
+
+def less_marker(text: str) -> str:
+    output, _, last_line = text.rstrip().rpartition("\n")
+    text = output if _MARKER.fullmatch(last_line) else text
+    return "" if text.strip() == _NO_OUTPUT else text

@@ -1,11 +1,10 @@
 """The loop rules. They are asked in the order listed here, and of two findings as grave the first stands."""
 
 from ..config import Config
-from ..ledger import Ledger
-from ..tree import Tree
 from .base import Detector
 from .failure import Failure
 from .plateau import Plateau
+from .poll import Poll
 from .recursion import Recursion
 from .repeat import Repeat
 from .stall import Stall
@@ -16,10 +15,11 @@ from .turns import Turns
 __all__ = ["Detector", "detectors_for"]
 
 _POLICIES: dict[str, tuple[type[Detector], ...]] = {
-    "progress": (Recursion, Repeat, Failure, Stall, Plateau, Stream, Turns),
+    "progress": (Recursion, Repeat, Failure, Poll, Stall, Plateau, Stream, Turns),
     "strict": (StrictRepeat, StrictFailure),
 }
 
 
-def detectors_for(config: Config, ledger: Ledger, tree: Tree) -> list[Detector]:
-    return [kind(config, ledger, tree) for kind in _POLICIES[config.policy] if config.detectors.get(kind.name, True)]
+def detectors_for(config: Config) -> list[type[Detector]]:
+    switched_off = {name for name, is_on in config.detectors.items() if not is_on}
+    return [kind for kind in _POLICIES[config.policy] if kind.name not in switched_off]

@@ -1,0 +1,214 @@
+"""One agent's memory of its work. It turns each observation into evidence, and has that graded."""
+
+from dataclasses import dataclass
+
+from .events import Result, StreamText
+from .messages import Grade, Why
+from .observe import cues
+from .observe.attempt import Attempt
+from .observe.echo import Echo
+from .observe.likeness import has_prose, likeness, only_prints, plan_of
+from .observe.noise import clip, steady
+from .observe.novelty import Lines, News, Novelty
+from .observe.reading import BRIEF, Fault, Reading
+from .observe.talk import Speaker
+from .observe.team import Member
+from .observe.waiting import WaitClock
+from .progress import Evidence, Row, grade
+from .recent import Recent
+
+
+@dataclass(slots=True)
+class Sighting:
+    """The latest result of a call."""
+
+    status: str
+    exact: int
+    skeleton: int
+    fault: Fault | None
+    sample: str | None
+    number: int = 0
+    wait_clock: float = 0
+    times: int = 1
+    """How often in a row it brought nothing new, with no change and no wait in between."""
+    poll: bool = False
+    sampling: bool = False
+    """It is nothing but an id or a time, and not the one before."""
+    figures: tuple[float, ...] = ()
+    rose: bool = False
+    fell: bool = False
+
+
+@dataclass(slots=True)
+class Outcome:
+    attempt: Attempt
+    reading: Reading
+    sighting: Sighting
+    evidence: Evidence
+    row: Row
+
+    @property
+    def is_edit(self) -> bool:
+        """By the tool's word, or else by a bare receipt or by text of several lines."""
+        evidence, changed = self.evidence, self.reading.result.changed
+        if changed is None:
+            changed = self.row.why is Why.ONE_ANSWER or "\\n" in self.attempt.text
+        return changed and evidence.acts and not evidence.failed
+
+
+class Memory:
+    def __init__(self, member: Member) -> None:
+        self.clock = WaitClock()
+        self.step = self.idle_calls = 0
+        self.open_calls: Recent[str, Attempt] = Recent()
+        # Results and reports are numbered, and these say which was the latest of its kind.
+        self.number = self.last_progress = self.last_advance = self.last_wait = 0
+        self._last_change = self._last_act = self._last_compaction = 0
+        self._member, self._speaker, self._lines = member, Speaker(), Lines()
+        self._sightings: Recent[str, Sighting] = Recent()
+        self._alike: Recent[str, float] = Recent()
+
+    def next_step(self) -> None:
+        self.step += 1
+        self.open_calls.clear()
+        self.clock.next_step()
+        self._speaker.next_step()
+
+    def program_of(self, attempt: Attempt) -> Attempt | None:
+        return self.open_calls.get(attempt.call.parent) if attempt.call.parent else None
+
+    def unchanged(self, attempt: Attempt) -> Sighting | None:
+        """The call's latest result, if nothing since gives cause to expect another."""
+        seen = self._sightings.get(attempt.topic)
+        if seen is None or seen.number < max(self._last_change, self._last_compaction):
+            return None
+        return None if self.clock.waited_since(seen.wait_clock) else seen
+
+    def add_compaction(self) -> None:
+        # Only progress earns another rereading.
+        if self.last_progress >= self._last_compaction:
+            self.number += 1
+            self._last_compaction = self.number
+
+    def add_text(self, piece: StreamText) -> None:
+        self._speaker.add(piece)
+
+    def add_turn(self, prompt: str) -> bool:
+        """Returns whether the turn before said something new."""
+        self.clock.add_gap()
+        self._member.take_task(prompt)
+        return self._speaker.next_turn(prompt)
+
+    def add_report(self, text: str) -> Row:
+        self.clock.add_gap()
+        news = self._lines.take_in(steady(clip(text).lower()), Echo(None)).news
+        row = grade(Evidence(news, message=True, chatter=self._member.is_chatter(text)))
+        if row.grade is Grade.PROGRESS:
+            self._book(row)
+        return row
+
+    def add_call(self, attempt: Attempt) -> None:
+        self._member.add_call(attempt)
+        seen, program = self._sightings.get(attempt.topic), self.program_of(attempt)
+        if len(self.open_calls) == bool(program):  # Otherwise the time went into another call.
+            self.clock.add_pause(program, before_poll=seen is not None and seen.poll)
+        if program:
+            program.made_calls = True
+
+    def add_result(self, attempt: Attempt, result: Result) -> Outcome:
+        reading = Reading(attempt, result)
+        novelty = self._lines.take_in(reading.text, reading.echo, result.digest)
+        sighting = Sighting(reading.status, novelty.exact, novelty.skeleton, reading.fault, reading.sample)
+        evidence = Evidence(novelty.news, usual=novelty.usual, error=reading.is_error, failed=reading.failed)
+        evidence.by_person, evidence.changed = result.by_person, bool(result.changed)
+        evidence.own_words = only_prints(attempt)
+        seen = self._sightings.get(attempt.topic)
+        if seen and (reading.failed or not seen.fault):  # A call that works at last is a new one.
+            self._weigh_again(reading, novelty, sighting, seen, evidence)
+        else:
+            self._weigh_new(reading, sighting, evidence)
+        evidence.program = attempt.made_calls and (attempt.had_denial or evidence.news is not News.WORDS)
+        row = grade(evidence)
+        self._book(row)
+        if row.grade is Grade.PROGRESS:
+            self._member.add_work()
+        elif evidence.acts:
+            self._last_change = self._last_act = self.number
+        sighting.number, sighting.wait_clock = self.number, self.clock.seconds
+        self._sightings.put(attempt.topic, sighting)
+        return Outcome(attempt, reading, sighting, evidence, row)
+
+    def _weigh_new(self, reading: Reading, sighting: Sighting, evidence: Evidence) -> None:
+        attempt, began = reading.attempt, self.clock.seconds
+        sighting.poll = evidence.poll = reading.says_pending if reading.alive is None else reading.alive
+        self.clock.add_call(reading, is_poll=evidence.poll)
+        harmless = attempt.made_calls or evidence.own_words or attempt.call.effect in ("read", "plan", "poll")
+        evidence.acts = not (harmless or evidence.error)
+        if plan := plan_of(attempt):
+            evidence.same_plan = self._alike.put(plan, began) is not None
+        elif evidence.news is not News.WORDS or evidence.own_words:
+            twin_clock = self._alike.put(likeness(attempt), self.clock.seconds)
+            # Where nothing but a number is asked, a new number is an answer.
+            evidence.twin = twin_clock is not None and (evidence.news is not News.NUMBERS or has_prose(attempt))
+            began = began if twin_clock is None else twin_clock
+            evidence.looks = _only_looks(reading, evidence)
+        evidence.waited = self.clock.waited_since(began)
+        sighting.times = int(not evidence.waited)
+
+    def _weigh_again(
+        self, reading: Reading, novelty: Novelty, sighting: Sighting, seen: Sighting, evidence: Evidence
+    ) -> None:
+        attempt = reading.attempt
+        evidence.again, evidence.forgotten = True, seen.number < self._last_compaction
+        evidence.changed_since, evidence.acted_since = seen.number < self._last_change, seen.number < self._last_act
+        if novelty.news is News.WORDS and novelty.skeleton == seen.skeleton:
+            evidence.news = News.NUMBERS
+        _follow_figures(novelty.figures if evidence.news is News.NUMBERS else None, sighting, seen, evidence)
+        if (alive := reading.alive) is None:
+            under_way = seen.poll or (evidence.moved and evidence.steady and not evidence.changed_since)
+            alive = reading.says_pending or (under_way and reading.has_percentage)
+        sighting.poll = evidence.poll = alive
+        # A request that makes or says something is answered by a receipt, whose number is its id.
+        evidence.moved = evidence.moved and (alive or not (attempt.creates or has_prose(attempt)))
+        sighting.sampling = sighting.sample != seen.sample
+        self.clock.add_call(reading, is_poll=alive)
+        evidence.waited = self.clock.waited_since(seen.wait_clock)
+        if evidence.waited:
+            sighting.times = 0
+        elif self.unchanged(attempt) and _is_the_same(sighting, seen, evidence):
+            sighting.times += seen.times
+
+    def _book(self, row: Row) -> None:
+        self.number += 1
+        self.idle_calls += 1
+        if row.grade is Grade.WAITING:
+            self.last_wait = self.number
+        if row.grade is Grade.PROGRESS or row.why is Why.ONE_ANSWER:
+            self.last_advance = self.number
+        if row.grade is Grade.PROGRESS:
+            self.last_progress, self.idle_calls = self.number, 0
+            self.clock.on_progress()
+            if row.why is not Why.NEW_FIGURES:  # Or two counters would excuse each other for ever.
+                self._last_change = self.number
+
+
+def _follow_figures(figures: tuple[float, ...] | None, sighting: Sighting, seen: Sighting, evidence: Evidence) -> None:
+    sighting.figures = seen.figures if figures is None else figures
+    evidence.moved = sighting.figures != seen.figures
+    sighting.rose = seen.rose or sighting.figures > seen.figures > ()
+    sighting.fell = seen.fell or sighting.figures < seen.figures
+    evidence.steady = not (sighting.rose and sighting.fell)
+
+
+def _is_the_same(sighting: Sighting, seen: Sighting, evidence: Evidence) -> bool:
+    if evidence.news is News.WORDS or sighting.status != seen.status:
+        return False
+    only_ids = evidence.news is News.NUMBERS and not evidence.moved
+    return only_ids or sighting.exact == seen.exact or (sighting.poll and seen.poll)
+
+
+def _only_looks(reading: Reading, evidence: Evidence) -> bool:
+    if effect := reading.attempt.call.effect:
+        return effect == "read"
+    is_long = evidence.news is News.NOTHING and len(reading.text) > BRIEF
+    return is_long or reading.found_nothing or cues.LOOK.is_in(reading.attempt.tool)

@@ -1,0 +1,49 @@
+"""The grades, each with its meaning, and the reasons for which progress.py gives them."""
+
+from .code import Code
+
+
+class Grade(Code):
+    PROGRESS = "It learned or changed something.", "获得了新信息，或做出了改动。"
+    NEUTRAL = "It counts neither way.", "既不算进展，也不算重复。"
+    WAITING = "It waits for something else to finish.", "正在等待其他任务完成。"
+    FAILED = "It failed.", "调用失败。"
+    UNCLEAR = "It may be work, but shows nothing new.", "可能是正常工作，但看不出新内容。"
+    EMPTY = "It looked, and found nothing new.", "查找了，但没有新发现。"
+    STALE = "It shows only what was known.", "只得到了已知的内容。"
+    REPEAT = "It repeats earlier work.", "重复了之前的工作。"
+
+
+class Why(Code):
+    PERSON = "A person answered.", "用户做出了回答。"
+    CHATTER = "Agents trade short messages while none of them works.", "代理之间互发短消息，却都没有在工作。"
+    PROGRAM = "A program is judged by the calls that it made.", "程序按其内部的调用来评判。"
+    ERROR = "The tool reported an error.", "工具报告了错误。"
+    SAME_PLAN = "The plan's statuses are as they were before.", "计划中各项的状态与之前相同。"
+    OWN_WORDS = "The model only printed its own words.", "模型只是打印了自己写的话。"
+    NEW_LINES = "It shows lines that this agent has not seen.", "出现了该代理未见过的内容。"
+    OLD_MESSAGE = "The message says nothing new.", "消息中没有新内容。"
+    CHANGED = "The tool says that this new call changed something.", "工具表明这个新调用做出了改动。"
+    NEW_FIGURES = "Its numbers moved after a change.", "改动之后，结果中的数字发生了变化。"
+    POLL = "It polls something that is still running.", "轮询的任务仍在运行。"
+    EXIT_CODE = "The command failed in words that were seen before.", "命令失败，报错内容之前已经出现过。"
+    WAITED = "The agent waited, as it had asked to.", "代理按自己的要求进行了等待。"
+    REREAD = "It is the first rereading since the context was shortened.", "这是上下文压缩后的第一次重读。"
+    RECHECK = "It looks again after a change.", "改动之后再次查看。"
+    LOOK_BACK = "It looks back at a known result after progress.", "取得进展之后，回看了已知的结果。"
+    MOVING = "Only a number moved, and always the same way.", "只有数字在朝同一个方向变化。"
+    REARRANGED = "It shows known lines in a new arrangement.", "内容都是已知的，只是排列不同。"
+    SAME_CALL = (
+        "The same call gave nothing new, apart from noise and ids.",
+        "除噪声和编号外，相同的调用没有得到新内容。",
+    )
+    TWIN = (
+        "The call differs from an earlier one only in word order or a counter.",
+        "该调用与之前的调用只有词序或计数不同。",
+    )
+    KNOWN_LINES = "A new call shows only lines that this agent has seen.", "新调用得到的都是该代理见过的内容。"
+    NOTHING_FOUND = "A new question has the same answer as others.", "新的查询得到的回答与其他查询相同。"
+    ONE_ANSWER = (
+        "A new call has the same answer as others, apart from numbers.",
+        "除数字外，新调用得到的回答与其他调用相同。",
+    )

@@ -1,0 +1,25 @@
+"""The words around a finding, at each rung of the ladder."""
+
+from .code import Code
+
+DENIED = "This call was denied."
+WRAP_UP = (
+    "This is your last step, and tools are now denied. "
+    "Tell the user what is done, what is not, and what you would need in order to go on."
+)
+
+
+class Ladder(Code):
+    # Readers of logs find a stop's reason by its place: one sentence comes before it, and `go_on` is one sentence.
+    STOPPED = "dsh-bridle stopped this turn. {reason} {go_on}", "dsh-bridle 已停止本轮对话。{reason}{go_on}"
+    GO_ON = "Send a message to continue.", "发送一条消息即可继续。"
+    GO_ON_OR_RAISE = (
+        "Send a message to continue, or change `{key}` to allow more.",
+        "发送一条消息即可继续，也可以修改 `{key}` 来放宽限制。",
+    )
+    DENIED_STEPS = "{cause} Calls were denied in {steps} steps.", "{cause}已有 {steps} 步的调用被拒绝。"
+    DENIED_IN_A_PROGRAM = (
+        "{cause} A program went on after {denials} denials.",
+        "{cause}程序在被拒绝 {denials} 次后仍未停下。",
+    )
+    RESTORED = "{reason}", "{reason}"

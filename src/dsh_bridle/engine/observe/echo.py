@@ -1,0 +1,55 @@
+"""What a result merely repeats of its call."""
+
+import re
+from functools import cached_property
+
+from .attempt import Attempt
+
+WORD = re.compile(r"[^\W_]+")
+_NAME = re.compile(r"[\w./\\-]*+")
+_PATH = re.compile(r"[/\\]|\w\.[^\W\d]")
+_SEPARATOR = re.compile(r"[/\\]")
+_KEY = re.compile(r'"\w++": ')
+_MOST_UNSPACED = 64
+
+
+def unescaped(json_text: str) -> str:
+    return json_text.replace("\\\\", "/").replace("\\n", " ").replace("\\t", " ")
+
+
+class Echo:
+    """Its texts are in lower case. A message has no call, and so no echo."""
+
+    def __init__(self, attempt: Attempt | None) -> None:
+        self._attempt = attempt
+
+    @cached_property
+    def _asked(self) -> str:
+        return _KEY.sub("", unescaped(self._attempt.text)).lower() if self._attempt else ""
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(WORD.findall(self._asked))
+
+    @cached_property
+    def _unspaced(self) -> list[str]:
+        """Some languages put no spaces around a word."""
+        words = (word for word in self._words if max(word) >= "\u2e80")
+        return sorted(words, key=lambda word: (-len(word), word))[:_MOST_UNSPACED]
+
+    def is_in(self, text: str) -> bool:
+        return self.own_words(text) != WORD.findall(text)
+
+    def own_words(self, text: str) -> list[str]:
+        return [word for word in WORD.findall(self._less_unspaced(text)) if word not in self._words]
+
+    def less_names(self, text: str) -> str:
+        """Takes out paths, and whole names that were asked for. A word that is only a part of one stays."""
+        names = {_SEPARATOR.split(name.strip("./"))[-1] for name in _NAME.findall(self._asked)}
+        kept = _NAME.sub(lambda name: "" if name[0].strip(".") in names or _PATH.search(name[0]) else name[0], text)
+        return self._less_unspaced(kept)
+
+    def _less_unspaced(self, text: str) -> str:
+        for word in self._unspaced:
+            text = text.replace(word, " ")
+        return text

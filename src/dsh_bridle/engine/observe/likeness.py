@@ -1,0 +1,66 @@
+"""The ways in which a call can be like another without being the same."""
+
+import re
+from collections.abc import Iterator
+
+from . import cues
+from .attempt import COMMANDS, Attempt
+from .echo import WORD, unescaped
+from .noise import digest
+
+_PROSE = re.compile(r"\S\s+\S+\s+\S|[\u3040-\u9fff\uac00-\ud7af]{6}")
+_START = 200
+_PRINTS = re.compile(r"(?:echo|printf|write-output|write-host) [^<>|&;$`*(\n]*+", re.IGNORECASE)
+_DIGITS = re.compile(r"\d+")
+# A whole number after the name of its argument, after a word, or after a one-letter flag.
+_NUMBER = re.compile(r'(?<![\w./-])(?:"(\w++)": |([^\W\d]++) #?|-[a-z]? ?)\d++(?![\w/-]|\.\w)')
+_FILE_NAME = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
+
+
+def has_prose(attempt: Attempt) -> bool:
+    return any(_PROSE.search(value[:_START]) for name, value in _strings(attempt) if name not in COMMANDS)
+
+
+def only_prints(attempt: Attempt) -> bool:
+    return _PRINTS.fullmatch(attempt.command) is not None
+
+
+def likeness(attempt: Attempt) -> str:
+    """Equal for calls in the same words, whatever their order and their counters."""
+    prose = has_prose(attempt)
+
+    def less_a_counter(match: re.Match[str]) -> str:
+        # A number that comes with the same prose each time is taken to count it, unless it names something.
+        label = match[1] or match[2]
+        counts = not label or (not cues.THING.is_in(label) and (prose or cues.TRY.is_in(label)))
+        return (label or "") if counts else match[0]
+
+    text = unescaped(attempt.text)
+    text = _DIGITS.sub("", text) if only_prints(attempt) else _NUMBER.sub(less_a_counter, text)
+    return digest(attempt.tool, *sorted(set(WORD.findall(text.lower()))))
+
+
+def plan_of(attempt: Attempt) -> str | None:
+    """A to-do list moves on when its statuses do, whatever its wording."""
+    if not (attempt.call.effect == "plan" if attempt.call.effect else cues.PLAN.is_in(attempt.tool)):
+        return None
+    items = (item for value in attempt.named.values() if isinstance(value, list) for item in value)
+    statuses = sorted(
+        f"{item.get('id')}:{item['status']}" for item in items if isinstance(item, dict) and "status" in item
+    )
+    return digest(attempt.tool, *statuses) if statuses else None
+
+
+def places_of(attempt: Attempt) -> Iterator[str]:
+    """The files that an edit names."""
+    for name, value in _strings(attempt):
+        first_line = value[:_START].partition("\n")[0]
+        yield from [first_line] if str(name).lower().endswith("path") else _FILE_NAME.findall(first_line)
+
+
+def longest_text(attempt: Attempt) -> str:
+    return max((value for _, value in _strings(attempt)), key=len, default="")
+
+
+def _strings(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    return ((name, value) for name, value in attempt.named.items() if isinstance(value, str))

@@ -1,0 +1,96 @@
+"""Reduces text to what tells it apart, in linear time."""
+
+import re
+from hashlib import blake2b
+
+# bundle/governor/bounds.js clips to the same ends before it sends.
+KEPT_END = 16_384
+_CLIPPED = 2 * KEPT_END + 100
+_LONG, _STEADY_END, _MUCH_NOISE = 30_000, 4096, 10
+_HEX_TO_LETTERS = str.maketrans("0123456789abcdef", "ghijklmnopqrstuv")
+
+NOISE = "\ufffc"
+_DIGIT = re.compile(r"[0-9]")
+
+# Each pattern starts with a literal or a character class, which lets `re` skip ahead quickly.
+_NUMERIC_NOISE = [
+    re.compile(pattern, re.ASCII | re.VERBOSE)
+    for pattern in (
+        # UUIDs, hashes and addresses.
+        r"[0-9a-f](?<![0-9a-z].)(?:x[0-9a-f]{6,16}|(?!\d++(?![a-f-]))[0-9a-f]{7,}+(?:-[0-9a-f]{4,12}+){0,4})\b",
+        r"""\d(?<!\d\d)(?:
+            \d{3}[-/]\d\d[-/]\d\d[t\ _]\d\d[-:_]\d\d (?:[-:_]\d\d)? (?:[-.,_]\d+)?      # date and time
+            | (?<=[a-z]\[.) \d{2,6} \]:                                                 # process in a system log
+            | \d?:\d\d:\d\d (?:[.,]\d+)?                                                # time
+            | (?<=[12])\d{9} (?:\d{3}){0,3} (?:\.\d+)? \b                               # seconds since 1970, or finer
+            | (?<![a-z_].) (?:\d*+[hm]\d){0,2} \d*+ (?:\.\d++)? \ ?
+              (?:(?:[nu\xb5m]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?)\b|毫?秒)            # duration
+        )""",
+    )
+]
+# Each of these is tried only on text that has its first word, which is far quicker than one pattern for all.
+_VALUE = r"""(?:_?(?:m?s|sec(?:ond)?s?|time))?[\s"':=#(]{1,4}[a-z_-]{0,16}+\d[\w.-]*"""
+_LABELLED_NOISE = [
+    (word, re.compile(re.escape(word) + rest, re.ASCII))
+    for words, rest in (
+        (("pid", "elapsed", "uptime", "duration", "latency", "timestamp", "nonce", "(node"), _VALUE),
+        (("req", "trace", "correlation"), r"(?:uest)?[ _-]?id" + _VALUE),
+        (("req_",), r"(?=[a-z]{0,32}+\d)\w{8,}+"),
+        (("localhost:", "127.0.0.1:"), r"[3-6]\d{4}\b"),  # A port that the system picked.
+        (("; full output:",), r"[^\n]*+"),  # Where the rest of a long result was saved.
+        (("tmp",), r"(?<=[/\\]tmp)[.\w]{6,12}"),
+    )
+    for word in words
+]
+
+_NEW_FRAME = re.compile(r"\x1b\[\d{0,3}g|\x1b\[2k")
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,32}+[ -/]?[@-~]|\][^\a\x1b]{0,2048}+\a|[(]?.)|.?\x08")
+_SPINNER_GLYPH = re.compile("[\u2800-\u28ff\u25d0-\u25d3\u25dc-\u25e5\u25f0-\u25f7\u2596-\u259f\U0001f311-\U0001f318]")
+_SPINNER_STROKE = re.compile(r"(?<!\S)[|/\\-](?!\S)|\.{1,3}$", re.MULTILINE)
+_SHORT = 400
+
+
+def digest(*parts: str) -> str:
+    """The same in any process, and in letters that are never taken for noise or a number."""
+    return (
+        blake2b("\0".join(parts).encode(errors="surrogatepass"), digest_size=10).hexdigest().translate(_HEX_TO_LETTERS)
+    )
+
+
+def clip(text: str) -> str:
+    """Keep both ends, and a digest of the middle."""
+    if len(text) <= _CLIPPED:
+        return text
+    return f"{text[:KEPT_END]} {digest(text[KEPT_END:-KEPT_END])} {text[-KEPT_END:]}"
+
+
+def steady(text: str) -> str:
+    """Lower-case text, less what changes by itself from one run of a command to the next."""
+    is_long, text = len(text) >= _LONG, _as_displayed(text)
+    if _DIGIT.search(text):
+        for pattern in _NUMERIC_NOISE:
+            text = pattern.sub(NOISE, text)
+    for word, pattern in _LABELLED_NOISE:
+        if word in text:
+            text = pattern.sub(NOISE, text)
+    if is_long and text.count(NOISE, -_STEADY_END) >= _MUCH_NOISE:
+        # So much noise moves the place of every cut, so only the ends are steady. A tool may cut the start off too.
+        ending = text[-_STEADY_END:]
+        return ending if "truncated" in ending else text[:_STEADY_END] + ending
+    return text
+
+
+def _as_displayed(text: str) -> str:
+    """What a terminal would be left showing, less any spinner."""
+    animated = "\x1b" in text or "\b" in text
+    if animated:
+        text = _ESCAPE.sub("", _NEW_FRAME.sub("\r", text))
+    if "\r" in text:
+        text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+    if not text.isascii():
+        text = _SPINNER_GLYPH.sub("", text)
+    return _SPINNER_STROKE.sub("", text) if len(text) <= _SHORT and (animated or text.count("\n") < 3) else text
+
+
+def without_numbers(text: str) -> bytes:
+    return text.encode(errors="surrogatepass").translate(None, b"0123456789")

@@ -1,0 +1,113 @@
+"""How far a text shows an agent lines that it has not seen."""
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+from zlib import crc32
+
+from .echo import Echo
+from .noise import digest, without_numbers
+
+GENERATION = 4800
+"""An agent remembers between one and two generations of lines."""
+_FEW_LINES = 8
+_FEW_BYTES = 4096
+_MOST_FIGURES = 64
+
+_NUMBERING = re.compile(rb"\n[ \t]*+(?:\d++(?:[:|\t]|[.)] )[ \t]*+)?")
+_LINES_OF_A_LISTING = 3
+_RECORDS_TO_LINES = bytes.maketrans(b"{}", b"\n\n")  # JSON often comes as one line.
+_ID = re.compile(
+    r"""(?<![a-z0-9])(?:
+        (?=[a-z0-9]{6})[a-z]*+\d++[a-z]++\d[a-z0-9]*+                    # letters and digits, mixed
+        | (?:id|ref|key)["']?\s?[:=]\s?["']?[\w-]++ | (?:id|ref)\ \d++   # after its label
+    ) | (?:\#|编号\W{0,2})[a-z-]{0,16}+\d++
+    | (?<=[a-z]/)(?<!page/)\d++(?![\w.])                                # in an address
+    """,
+    re.VERBOSE,
+)
+_FIGURE = re.compile(r"[0-9]{1,30}(?:\.[0-9]{1,30})?")
+
+
+class News(Enum):
+    NOTHING = auto()
+    ECHO = auto()
+    """Its unseen lines differ from known ones only by words of the call, or by their order."""
+    NUMBERS = auto()
+    """They differ only in numbers and ids."""
+    WORDS = auto()
+
+
+class Novelty(NamedTuple):
+    news: News
+    usual: bool
+    """Its known lines have come together like this before."""
+    exact: int
+    """Equal for texts with the same lines in the same order."""
+    skeleton: int
+    """Equal also where numbers differ."""
+    unseen: list[bytes]
+
+    @property
+    def figures(self) -> tuple[float, ...]:
+        """The numbers of its unseen lines that are no ids."""
+        text = _ID.sub("", b" ".join(self.unseen).decode(errors="replace"))
+        return tuple(map(float, _FIGURE.findall(text)[:_MOST_FIGURES]))
+
+
+class Lines:
+    def __init__(self) -> None:
+        self._young: set[int] = set()
+        self._old: set[int] = set()
+
+    def take_in(self, text: str, echo: Echo, picture: str | None = None) -> Novelty:
+        """`text` is lower-case, and less its noise."""
+        lines = _lines_of(text)
+        if picture:
+            lines.append(digest(picture).encode())
+        keyed = dict(zip(map(crc32, lines), lines, strict=True))
+        keyed.pop(0, None)  # The empty line.
+        new = set(keyed).difference(self._young).difference(self._old)
+        unseen = [line for key, line in keyed.items() if key in new]
+        whole = b"\n".join(keyed.values())
+        exact = crc32(whole, 1)
+        news = self._news_in(unseen, echo)
+        usual = False
+        if news is not News.WORDS:
+            known = b"\n".join(line for key, line in keyed.items() if key not in new)
+            usual = not (known and self._is_new(crc32(known, 1)))
+        self._remember([*keyed, exact])
+        return Novelty(news, usual, exact, crc32(whole.translate(None, b"0123456789")), unseen)
+
+    def _news_in(self, unseen: list[bytes], echo: Echo) -> News:
+        if not unseen:
+            return News.NOTHING
+        if len(unseen) > _FEW_LINES or sum(map(len, unseen)) > _FEW_BYTES:
+            return News.WORDS
+        new_numbers = new_words = False
+        for line in unseen:
+            text = line.decode(errors="replace")
+            words = " ".join(sorted(set(echo.own_words(text))))
+            plain = sorted(set(without_numbers(" ".join(echo.own_words(_ID.sub(" ", text)))).split()))
+            new_numbers |= bool(words) and self._is_new(crc32(words.encode(), 2))
+            new_words |= bool(plain) and self._is_new(crc32(b" ".join(plain), 3))
+        return News.WORDS if new_words else News.NUMBERS if new_numbers else News.ECHO
+
+    def _is_new(self, key: int) -> bool:
+        is_new = key not in self._young and key not in self._old
+        self._remember([key])
+        return is_new
+
+    def _remember(self, keys: list[int]) -> None:
+        if len(self._young) + len(keys) > GENERATION:
+            self._old, self._young = self._young, set()
+        self._young.update(keys)
+
+
+def _lines_of(text: str) -> list[bytes]:
+    data = text.encode(errors="surrogatepass")
+    if b"\n" not in data:
+        data = data[: (data + data).find(data, 1)]  # Saying a thing twice adds nothing.
+    elif data.count(b"\n") + 1 >= _LINES_OF_A_LISTING:
+        data = _NUMBERING.sub(b"\n", b"\n" + data)
+    return list(map(bytes.strip, data.translate(_RECORDS_TO_LINES).split(b"\n")))

@@ -1,0 +1,99 @@
+"""What a result says of itself: by its facts, and where there are none, by a cue."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from ..events import Result
+from . import cues
+from .attempt import Attempt
+from .echo import Echo
+from .exits import exit_code_of, less_marker
+from .noise import NOISE, clip, digest, steady, without_numbers
+
+BRIEF = 400
+_FIRST_HTTP_ERROR = 400
+_TRANSIENT_HTTP = frozenset({408, 425, 429, *range(500, 600)})
+_STATUS = re.compile(r"(?:status|state|phase|状态)\W{1,4}([\w -]{1,40})")
+_ONLY_NOISE = re.compile(r"(?:\W|real|user|sys)*+")  # With the words of the `time` command.
+# These programs say "no" with status 1.
+_ASKS = re.compile(r"(?:^|[|;&])\s*+(?:git )?(?:[efpz]?grep|rg|findstr|which|test|cmp|diff)\s")
+
+
+class Fault(Enum):
+    TRANSIENT = auto()
+    SPECIFIC = auto()
+    """An exit code, or an error that names what was asked for. Another call may well work."""
+    GENERAL = auto()
+
+
+@dataclass
+class Reading:
+    attempt: Attempt
+    result: Result
+
+    def __post_init__(self) -> None:
+        result = self.result
+        self.raw = less_marker(clip(result.text)).lower()
+        self.text = steady(self.raw).strip()
+        self.echo = Echo(self.attempt)
+        self.is_error = result.is_error or (result.http_status or 0) >= _FIRST_HTTP_ERROR
+        exit_code = exit_code_of(result)
+        self.says_no = exit_code == 1 and not self.text and _ASKS.search(self.attempt.command) is not None
+        self.failed = self.is_error or (exit_code != 0 and not self.says_no)
+        self.status = f"{self.is_error} {exit_code} {result.http_status} {result.alive}"
+
+    @cached_property
+    def fault(self) -> Fault | None:
+        if not self.failed:
+            return None
+        if self.result.http_status:
+            return Fault.TRANSIENT if self.result.http_status in _TRANSIENT_HTTP else Fault.SPECIFIC
+        if self._says(cues.TRANSIENT, self._ends if self.is_error else self.text[-BRIEF:]):
+            return Fault.TRANSIENT
+        return Fault.GENERAL if self.is_error and not self.echo.is_in(self._ends) else Fault.SPECIFIC
+
+    @property
+    def fault_kind(self) -> str:
+        """Equal for failures in the same words of their own."""
+        named = self.attempt.tool.lower()
+        words = " ".join(self.echo.own_words(self._ends.replace(named, "") if named else self._ends))
+        return digest(self.status, *without_numbers(words).decode(errors="replace").split())
+
+    @property
+    def alive(self) -> bool | None:
+        """Whether it reports on something that still runs, if a fact says."""
+        call = self.attempt.call
+        facts = (self.result.alive, call.alive, self.attempt.rules.poll)
+        known = next((fact for fact in facts if fact is not None), None)
+        return False if known is None and (self.failed or call.effect not in (None, "poll")) else known
+
+    @property
+    def says_pending(self) -> bool:
+        last_line = self.text.rpartition("\n")[2] if len(self.text) <= BRIEF else ""
+        return self._says(cues.PENDING, "\n".join([*_STATUS.findall(self._ends), last_line])) and not self.complains
+
+    @property
+    def has_percentage(self) -> bool:
+        return self._says(cues.PERCENT, self._ends) and not self.complains
+
+    @property
+    def complains(self) -> bool:
+        return self._says(cues.COMPLAINT, self.text[-BRIEF:])
+
+    @property
+    def found_nothing(self) -> bool:
+        return self.says_no or (len(self.text) <= BRIEF and self._says(cues.NOTHING, self.text))
+
+    @property
+    def sample(self) -> str | None:
+        """For a result that is nothing but an id or a time: equal only if that is."""
+        return digest(self.raw) if NOISE in self.text and _ONLY_NOISE.fullmatch(self.text) else None
+
+    @property
+    def _ends(self) -> str:
+        return self.text if len(self.text) <= 2 * BRIEF else f"{self.text[:BRIEF]}\n{self.text[-BRIEF:]}"
+
+    def _says(self, cue: cues.Cue, part: str) -> bool:
+        return cue.is_in(part) and cue.is_in(self.echo.less_names(part).strip())
