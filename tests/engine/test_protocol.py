@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from dsh_bridle import Call, Config, Engine, Result
 from dsh_bridle.dsh.serve import LONGEST_LINE, Session
 from dsh_bridle.engine import events
+from dsh_bridle.engine.observe.noise import digest
 from dsh_bridle.engine.rules.repeat import Repeat
 
 TEXT = st.text(st.characters(exclude_categories=()), max_size=30) | st.sampled_from(["a", "sleep 5", "running", ""])
@@ -78,7 +79,7 @@ def test_a_difference_in_the_middle_of_a_huge_result_is_news():
 
 def test_memory_stays_flat_in_a_long_turn():
     def work(start):
-        run.play(did(f"tool{at}", f"text {at}", path=f"f{at}.py") for at in range(start, start + 3000))
+        run.play(did(f"tool{at}", f"text {digest(str(at))}", path=f"f{at}.py") for at in range(start, start + 3000))
         return tracemalloc.get_traced_memory()[0]
 
     run = Driver()

@@ -7,7 +7,7 @@ from .messages import Grade, Why
 from .observe import cues
 from .observe.attempt import Attempt
 from .observe.echo import Echo
-from .observe.likeness import has_prose, likeness, only_prints, plan_of
+from .observe.likeness import has_prose, likeness, plan_of
 from .observe.noise import clip, steady
 from .observe.novelty import Lines, News, Novelty
 from .observe.reading import BRIEF, Fault, Reading
@@ -16,6 +16,8 @@ from .observe.team import Member
 from .observe.waiting import WaitClock
 from .progress import Evidence, Row, grade
 from .recent import Recent
+
+_CHECKS_PER_ACT = 4
 
 
 @dataclass(slots=True)
@@ -121,7 +123,6 @@ class Memory:
         sighting = Sighting(reading.status, novelty.exact, novelty.skeleton, reading.fault, reading.sample)
         evidence = Evidence(novelty.news, usual=novelty.usual, error=reading.is_error, failed=reading.failed)
         evidence.by_person, evidence.changed = result.by_person, bool(result.changed)
-        evidence.own_words = only_prints(attempt)
         seen = self._sightings.get(attempt.topic)
         if seen and (reading.failed or not seen.fault):  # A call that works at last is a new one.
             self._weigh_again(reading, novelty, sighting, seen, evidence)
@@ -142,16 +143,16 @@ class Memory:
         attempt, began = reading.attempt, self.clock.seconds
         sighting.poll = evidence.poll = reading.says_pending if reading.alive is None else reading.alive
         self.clock.add_call(reading, is_poll=evidence.poll)
-        harmless = attempt.made_calls or evidence.own_words or attempt.call.effect in ("read", "plan", "poll")
+        harmless = attempt.made_calls or attempt.call.effect in ("read", "plan", "poll")
         evidence.acts = not (harmless or evidence.error)
         if plan := plan_of(attempt):
             evidence.same_plan = self._alike.put(plan, began) is not None
-        elif evidence.news is not News.WORDS or evidence.own_words:
+        elif not (evidence.news is News.WORDS or evidence.failed):
             twin_clock = self._alike.put(likeness(attempt), self.clock.seconds)
             # Where nothing but a number is asked, a new number is an answer.
             evidence.twin = twin_clock is not None and (evidence.news is not News.NUMBERS or has_prose(attempt))
             began = began if twin_clock is None else twin_clock
-            evidence.looks = _only_looks(reading, evidence)
+            evidence.empty = _is_empty(reading, evidence.news)
         evidence.waited = self.clock.waited_since(began)
         sighting.times = int(not evidence.waited)
 
@@ -160,7 +161,8 @@ class Memory:
     ) -> None:
         attempt = reading.attempt
         evidence.again, evidence.forgotten = True, seen.number < self._last_compaction
-        evidence.changed_since, evidence.acted_since = seen.number < self._last_change, seen.number < self._last_act
+        evidence.changed_since = seen.number < self._last_change
+        evidence.acted_since = max(seen.number, self.number - _CHECKS_PER_ACT) < self._last_act
         if novelty.news is News.WORDS and novelty.skeleton == seen.skeleton:
             evidence.news = News.NUMBERS
         _follow_figures(novelty.figures if evidence.news is News.NUMBERS else None, sighting, seen, evidence)
@@ -207,8 +209,9 @@ def _is_the_same(sighting: Sighting, seen: Sighting, evidence: Evidence) -> bool
     return only_ids or sighting.exact == seen.exact or (sighting.poll and seen.poll)
 
 
-def _only_looks(reading: Reading, evidence: Evidence) -> bool:
-    if effect := reading.attempt.call.effect:
-        return effect == "read"
-    is_long = evidence.news is News.NOTHING and len(reading.text) > BRIEF
-    return is_long or reading.found_nothing or cues.LOOK.is_in(reading.attempt.tool)
+def _is_empty(reading: Reading, news: News) -> bool:
+    if news is News.NOTHING:
+        effect, tool = reading.attempt.call.effect, reading.attempt.tool
+        if effect == "read" if effect else len(reading.text) > BRIEF or cues.LOOK.is_in(tool):
+            return True
+    return news is not News.NUMBERS and reading.found_nothing

@@ -25,7 +25,7 @@ class Evidence:
     """This call was made before. One that has only ever given errors is new when it works."""
     changed_since: bool = False
     acted_since: bool = False
-    """That change was a call that showed nothing new, such as an edit with a bare receipt."""
+    """One of the last few calls was a change that showed nothing new, such as an edit with a bare receipt."""
     acts: bool = False
     """It is a new call that may have changed something."""
     forgotten: bool = False
@@ -36,13 +36,12 @@ class Evidence:
     poll: bool = False
     waited: bool = False
     same_plan: bool = False
-    own_words: bool = False
     twin: bool = False
     changed: bool = False
     usual: bool = False
     """The result as a whole has come before, less its echo and its numbers."""
-    looks: bool = False
-    """The call only looks, or says that it found nothing."""
+    empty: bool = False
+    """It says that it found nothing, or it only looks and has the very answer that another call had."""
 
 
 class Row(NamedTuple):
@@ -57,7 +56,6 @@ TABLE = (
     Row(Why.PROGRAM, Grade.NEUTRAL, lambda it: it.program),
     Row(Why.ERROR, Grade.FAILED, lambda it: it.error),
     Row(Why.SAME_PLAN, Grade.REPEAT, lambda it: it.same_plan),
-    Row(Why.OWN_WORDS, Grade.STALE, lambda it: it.own_words and not (it.again or it.twin)),
     Row(Why.NEW_LINES, Grade.PROGRESS, lambda it: it.news is News.WORDS),
     Row(Why.OLD_MESSAGE, Grade.NEUTRAL, lambda it: it.message),
     Row(Why.CHANGED, Grade.PROGRESS, lambda it: it.changed and not (it.again or it.twin)),
@@ -73,7 +71,7 @@ TABLE = (
     Row(Why.SAME_CALL, Grade.REPEAT, lambda it: it.again),
     Row(Why.TWIN, Grade.REPEAT, lambda it: it.twin),
     Row(Why.KNOWN_LINES, Grade.STALE, lambda it: not it.usual),
-    Row(Why.NOTHING_FOUND, Grade.EMPTY, lambda it: it.looks and it.news is not News.NUMBERS),
+    Row(Why.NOTHING_FOUND, Grade.EMPTY, lambda it: it.empty),
     Row(Why.ONE_ANSWER, Grade.UNCLEAR, lambda _: True),
 )
 

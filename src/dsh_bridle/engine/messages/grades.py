@@ -20,7 +20,6 @@ class Why(Code):
     PROGRAM = "A program is judged by the calls that it made.", "程序按其内部的调用来评判。"
     ERROR = "The tool reported an error.", "工具报告了错误。"
     SAME_PLAN = "The plan's statuses are as they were before.", "计划中各项的状态与之前相同。"
-    OWN_WORDS = "The model only printed its own words.", "模型只是打印了自己写的话。"
     NEW_LINES = "It shows lines that this agent has not seen.", "出现了该代理未见过的内容。"
     OLD_MESSAGE = "The message says nothing new.", "消息中没有新内容。"
     CHANGED = "The tool says that this new call changed something.", "工具表明这个新调用做出了改动。"

@@ -49,8 +49,8 @@ class Attempt:
 
     @property
     def topic(self) -> str:
-        """Equal also for polls of one subject."""
-        return digest(self.tool, self.call.subject) if self.call.subject else self.key
+        """Equal also for polls of one subject, while that runs."""
+        return digest(self.tool, self.call.subject) if self.call.subject and self.call.alive is not False else self.key
 
     @property
     def creates(self) -> bool:

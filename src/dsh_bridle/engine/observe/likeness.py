@@ -21,10 +21,6 @@ def has_prose(attempt: Attempt) -> bool:
     return any(_PROSE.search(value[:_START]) for name, value in _strings(attempt) if name not in COMMANDS)
 
 
-def only_prints(attempt: Attempt) -> bool:
-    return _PRINTS.fullmatch(attempt.command) is not None
-
-
 def likeness(attempt: Attempt) -> str:
     """Equal for calls in the same words, whatever their order and their counters."""
     prose = has_prose(attempt)
@@ -36,7 +32,7 @@ def likeness(attempt: Attempt) -> str:
         return (label or "") if counts else match[0]
 
     text = unescaped(attempt.text)
-    text = _DIGITS.sub("", text) if only_prints(attempt) else _NUMBER.sub(less_a_counter, text)
+    text = _DIGITS.sub("", text) if _PRINTS.fullmatch(attempt.command) else _NUMBER.sub(less_a_counter, text)
     return digest(attempt.tool, *sorted(set(WORD.findall(text.lower()))))
 
 

@@ -13,6 +13,8 @@ GENERATION = 4800
 _FEW_LINES = 8
 _FEW_BYTES = 4096
 _MOST_FIGURES = 64
+# One memory holds lines as they are and these three other kinds of key.
+_WHOLE, _LESS_ECHO, _LESS_NUMBERS = map(crc32, (b"whole", b"less echo", b"less numbers"))
 
 _NUMBERING = re.compile(rb"\n[ \t]*+(?:\d++(?:[:|\t]|[.)] )[ \t]*+)?")
 _LINES_OF_A_LISTING = 3
@@ -70,12 +72,12 @@ class Lines:
         new = set(keyed).difference(self._young).difference(self._old)
         unseen = [line for key, line in keyed.items() if key in new]
         whole = b"\n".join(keyed.values())
-        exact = crc32(whole, 1)
+        exact = crc32(whole, _WHOLE)
         news = self._news_in(unseen, echo)
         usual = False
         if news is not News.WORDS:
             known = b"\n".join(line for key, line in keyed.items() if key not in new)
-            usual = not (known and self._is_new(crc32(known, 1)))
+            usual = not (known and self._is_new(crc32(known, _WHOLE)))
         self._remember([*keyed, exact])
         return Novelty(news, usual, exact, crc32(whole.translate(None, b"0123456789")), unseen)
 
@@ -89,8 +91,8 @@ class Lines:
             text = line.decode(errors="replace")
             words = " ".join(sorted(set(echo.own_words(text))))
             plain = sorted(set(without_numbers(" ".join(echo.own_words(_ID.sub(" ", text)))).split()))
-            new_numbers |= bool(words) and self._is_new(crc32(words.encode(), 2))
-            new_words |= bool(plain) and self._is_new(crc32(b" ".join(plain), 3))
+            new_numbers |= bool(words) and self._is_new(crc32(words.encode(), _LESS_ECHO))
+            new_words |= bool(plain) and self._is_new(crc32(b" ".join(plain), _LESS_NUMBERS))
         return News.WORDS if new_words else News.NUMBERS if new_numbers else News.ECHO
 
     def _is_new(self, key: int) -> bool:

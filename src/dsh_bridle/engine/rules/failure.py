@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..findings import Finding, LoopRule, gravest
 from ..memory import Outcome
-from ..messages import Loop, Why, quoted
+from ..messages import Loop, quoted
 from ..observe.attempt import Attempt
 from ..observe.reading import Fault
 from ..recent import Recent
@@ -53,7 +53,7 @@ class Failure(Detector):
 
     def on_outcome(self, outcome: Outcome) -> None:
         attempt, reading, weight = outcome.attempt, outcome.reading, outcome.attempt.rules.failure_weight
-        if outcome.row.why is Why.ONE_ANSWER and outcome.evidence.acts:
+        if outcome.evidence.acts and not reading.failed:
             self.on_progress()  # It may have been the mend, and the stall rule bounds such calls.
         if not reading.is_error:
             self._streaks.pop(attempt.tool, None)
