@@ -84,7 +84,7 @@ _KILLED = re.compile(r"^\[killed by signal: \w+\]\Z|^\[timed out after \d+ms\]\Z
 _SHELL_RESET = re.compile(r"The persistent \w+ shell was reset; [^\n]*")
 _SHELL_EXITED = re.compile(r"\[shell exited: code (-?\d{1,10})\]")
 _DROPPED = re.compile(r"^\[(?:output truncated|some output was dropped from memory); full output: .*\]$", re.MULTILINE)
-_NO_OUTPUT = {"(no output)", "(no new output)", "(no retained output)", "(no startup output)"}
+_NO_OUTPUT = re.compile(r"\(no (?:new |retained |startup )?output\)(?:\n|\Z)|\[stderr\]\n")
 
 
 def _shell(output: Output) -> None:
@@ -106,12 +106,13 @@ def _how_it_ended(output: Output) -> None:
 
 
 def _streams(output: Output) -> None:
+    output.cut_start(_NO_OUTPUT)
     text = output.text
     if "; full output: " in text:
         if "\n[output truncated; " in text and text.count("\n") > 2:  # Only the end is kept, from within a line.
             text = text.partition("\n")[2]
         text = _DROPPED.sub("", text)
-    output.text = "" if text in _NO_OUTPUT else text.removeprefix("[stderr]\n").replace("\n[stderr]\n", "\n")
+    output.text = text.replace("\n[stderr]\n", "\n")
 
 
 _STATUS = re.compile(

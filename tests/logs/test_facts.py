@@ -1,0 +1,97 @@
+"""Endings that the host's tools give only rarely, or only on Windows. tests/governor runs the usual ones for real."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dsh_bridle.dsh.facts import Facts, HostResult
+from dsh_bridle.dsh.tools import TOOLS
+from dsh_bridle.engine.events import Call, Report, Result
+
+SPILL = "\n\n(Omitted 90 bytes. Full formatted result stored at: C:\\spill\\a1.txt. Use read.)"
+RESET = "\nThe persistent pwsh shell was reset; the next pwsh call starts from the workspace."
+
+
+def read(tool, text, **given):
+    facts = Facts()
+    facts.added_to(Call("c", tool, {}))
+    return facts.added_to(HostResult("c", text, **given))
+
+
+@pytest.mark.parametrize(
+    ("tool", "text", "left", "facts"),
+    [
+        ("pwsh", "bad\r\n[exit code: -1073741819]", "bad\r", {"exit_code": -1073741819}),
+        ("pwsh", f"half\n[Command timed out or OOM]{RESET}", "half\n[Command timed out or OOM]", {"exit_code": -1}),
+        ("pwsh", f"[shell exited: code 0]{RESET}", "", {}),
+        ("bash", "(no output)\n[timed out after 5ms]\n[exit code: null]", "[timed out after 5ms]", {"exit_code": -1}),
+        ("bash", "see [exit code: 2]", "see [exit code: 2]", {}),
+        ("bash", f"a\nto\n\n[...]\n\nrn\nb\n[exit code: 2]{SPILL}", "a\nb", {"exit_code": 2}),
+        ("bash", "rn\na\nb\n[output truncated; full output: /tmp/x1.log]", "a\nb\n", {}),
+        ("job_output", "(no new output)\n[status: running, 3 of 9]", "3 of 9", {"alive": True}),
+        ("job_output", "x\n[status: failed, no\nshell]", "x\nno\nshell", {"alive": False, "exit_code": -1}),
+        ("job_output", "[status: running]\n[status: completed, exit code: 0]", "[status: running]", {"alive": False}),
+        ("job_list", "bash-1 [bash] completed — echo [bash] running — ", None, {"alive": False}),
+        ("list_agents", '[{"target":"lead","status":"running"}]', None, {"alive": False}),
+        (
+            "list_agents",
+            '[{"target":"lead","status":"running"},{"target":"a","status":"running"}]',
+            None,
+            {"alive": True},
+        ),
+        ("wait_agent", '{"timedOut":true}', None, {"alive": True}),
+        ("wait_agent", '{"timedOut":false,"noProgress":{"reason":"no-active-peer"}}', None, {"alive": False}),
+        ("terminal_send", "bye\n[wait: session_exit]\n[session: exited code=3 signal=null]", "bye", {"exit_code": 3}),
+        ("schedule_create", '{"code":"internal_error","message":"It failed."}', None, {"is_error": True}),
+        ("glob", "a\n\n(Showing 1 of 200 paths. Full sorted result stored at: /s/1. Use read.)", "a", {}),
+        ("workflow", 'workflow "w" completed (2 agents).\nReturn value:\n[1]', "[1]", {}),
+        ("write", "<path>a</path>\n<type>file</type>\n<content>\nUpdated file\n</content>", "", {}),
+        ("web_fetch", "The page says: Fetched https://a.test (HTTP 404)", None, {}),
+        ("mcp__a__b", f"text{SPILL}", "text", {"exit_code": None}),
+    ],
+)
+def test_an_ending(tool, text, left, facts):
+    assert read(tool, text) == Result("c", text if left is None else left, **{"exit_code": 0} | facts)
+
+
+def test_the_host_s_own_exit_code_overrules_a_marker():
+    assert read("bash", "[exit code: 1]", exit_code=0) == Result("c", "[exit code: 1]", exit_code=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Agent 12ab sent a message: \nThanks", "Thanks"),
+        ("Background subagent 12ab finished and will do no further work.\nIts closing message:\nFound", "Found"),
+        ("Background subagent 12ab failed before it finished.", "failed before it finished."),
+    ],
+)
+def test_a_report_loses_its_framing(text, left):
+    assert Facts().added_to(Report(text)) == Report(left)
+
+
+def test_a_job_is_known_to_its_own_agent_until_it_ends():
+    facts = Facts()
+    facts.added_to(Call("c", "bash", {"command": "make"}))
+    facts.added_to(HostResult("c", "started background job bash-1"))
+    poll = Call("p", "job_output", {"job_id": "bash-1"})
+    assert (facts.added_to(poll).arguments, facts.added_to(poll).alive) == ({"job_id": "make"}, True)
+    assert facts.added_to(Call("p", "job_output", {"job_id": "bash-1"}, agent="other")).alive is None
+    facts.added_to(Report("background job bash-1 (bash: make) finished"))
+    assert facts.added_to(poll).alive is False
+
+
+PIECES = ["[", "]", "(", ")", "\n", "[status: ", "[exit code: ", "9" * 5000, "null", SPILL, RESET, "\ud800", "<path>"]
+
+
+@given(
+    st.sampled_from(sorted(TOOLS)),
+    st.lists(st.sampled_from(PIECES), max_size=8).map("".join),
+    st.none()
+    | st.text()
+    | st.dictionaries(st.sampled_from(["command", "job_id", "cd"]), st.lists(st.none()) | st.text()),
+)
+def test_no_call_or_text_is_refused(tool, text, arguments):
+    facts = Facts()
+    facts.added_to(Call("c", tool, arguments))
+    assert len(facts.added_to(HostResult("c", text)).text) <= len(text)
