@@ -1,8 +1,9 @@
 """Shows how the time and memory of `dsh-bridle replay` grow with a history, as many logs and as one.
 
-    python benchmarks/replay_scale.py [MEGABYTES ...]
+    python benchmarks/replay_scale.py [MEGABYTES ...] [--against SRC]
 
-Sizes are before compression. Exits nonzero if memory or time per megabyte is not flat.
+Sizes are before compression. SRC is the `src` folder of another version, which replays the same logs. Exits nonzero
+if memory or time per megabyte is not flat, or if that version is faster.
 """
 
 import json
@@ -53,9 +54,10 @@ def step(call_id: str, command: str, output: str) -> list[Event]:
     content = [{"type": "reasoning", "text": thought}, {"type": "tool-call", "id": call_id, "arguments": arguments}]
     stream = [{"type": "reasoning-chunks", "texts": thought.split(" ")}]
     usage = {"inputTokens": 900, "cacheReadTokens": 20_000, "outputTokens": 150}
+    source = {"provider": "deepseek-official", "model": "deepseek-v4-flash"}
     return [
         ("step/start", {}),
-        ("assistant/message", {"message": {"content": content}, "usage": usage, "stream": stream}),
+        ("assistant/message", {"message": {"content": content, "source": source}, "usage": usage, "stream": stream}),
         ("tool/call", {"callId": call_id, "name": "bash", "arguments": arguments}),
         ("tool/result", {"message": {"toolCallId": call_id, "content": [{"type": "text", "text": output}]}}),
         ("step/end", {}),
@@ -90,42 +92,51 @@ def write_log(folder: Path, size: int) -> int:
     return calls
 
 
-def measure(megabytes: int, logs: int) -> Cost:
+def replay(home: str, calls: int, source: Path | None = None) -> Cost:
+    command = [sys.executable, "-m", "dsh_bridle", "replay"]
+    env = {**os.environ, "DSH_HOME": home, "LC_ALL": "C.UTF-8", **({"PYTHONPATH": str(source)} if source else {})}
+    with psutil.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        cpu, peak = 0.0, 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                cpu, peak = sum(process.cpu_times()[:2]), max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        if process.returncode or f" {calls:,} calls" not in process.stdout.read():
+            raise click.ClickException(f"the replay did not read all {calls:,} calls")
+    return Cost(cpu, peak / 10**6, calls)
+
+
+def measure(megabytes: int, logs: int, other: Path | None) -> tuple[Cost, Cost | None]:
     with tempfile.TemporaryDirectory() as home:
         folders = (Path(home, "sessions", "--p--", f"run{number}") for number in range(logs))
         calls = sum(write_log(folder, megabytes * 10**6 // logs) for folder in folders)
-        command = [sys.executable, "-m", "dsh_bridle", "replay"]
-        with psutil.Popen(command, env={**os.environ, "DSH_HOME": home}, stdout=subprocess.PIPE, text=True) as replay:
-            cpu, peak = 0.0, 0
-            while replay.poll() is None:
-                with suppress(psutil.Error):
-                    cpu, peak = sum(replay.cpu_times()[:2]), max(peak, replay.memory_info().rss)
-                time.sleep(0.02)
-            if replay.returncode or f" {calls:,} calls" not in replay.stdout.read():
-                raise click.ClickException(f"the replay did not read all {calls:,} calls")
-    return Cost(cpu, peak / 10**6, calls)
+        return replay(home, calls), replay(home, calls, other) if other else None
 
 
 @click.command(help=__doc__)
 @click.argument("sizes", nargs=-1, type=click.IntRange(min=1))
-def main(sizes: tuple[int, ...]) -> None:
-    worst = 0.0
-    click.echo("     MB    logs     calls   CPU s   MB/s  peak MB  time per MB  memory")
+@click.option("--against", metavar="SRC", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(sizes: tuple[int, ...], against: Path | None) -> None:
+    worst = worst_against = 0.0
+    click.echo("     MB    logs     calls   CPU s   MB/s  peak MB  time per MB  memory" + "  against" * bool(against))
     for many in (True, False):
         first: tuple[float, float] | None = None
         for megabytes in sorted(sizes or (50, 250, 1000)):
             logs = megabytes if many else 1
-            cost = measure(megabytes, logs)
+            cost, other = measure(megabytes, logs, against)
             pace = cost.cpu_seconds / megabytes
             first = first or (pace, cost.peak_megabytes)
             slower, larger = pace / first[0], cost.peak_megabytes / first[1]
-            worst = max(worst, slower, larger)
+            ratio = cost.cpu_seconds / other.cpu_seconds if other else 0
+            worst, worst_against = max(worst, slower, larger), max(worst_against, ratio)
             click.echo(
                 f"{megabytes:7,} {logs:7,} {cost.calls:9,} {cost.cpu_seconds:7.1f} {1 / pace:6.1f}"
-                f" {cost.peak_megabytes:8.0f} {slower:11.2f}x {larger:6.2f}x"
+                f" {cost.peak_megabytes:8.0f} {slower:11.2f}x {larger:6.2f}x" + (f" {ratio:7.2f}x" if other else "")
             )
     if worst > MOST_GROWTH:
         raise click.ClickException(f"a cost grew {worst:.2f} times")
+    if worst_against > 1:
+        raise click.ClickException(f"it took {worst_against:.2f} times as long as {against}")
 
 
 if __name__ == "__main__":

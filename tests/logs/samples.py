@@ -1,6 +1,7 @@
 """Writes session logs in each of the host's formats, and reads them back."""
 
 import json
+from random import Random
 
 from dsh_bridle.dsh.logs.history import History
 from dsh_bridle.dsh.logs.lines import zstd
@@ -46,6 +47,12 @@ class Log:
     def turn(self, text="go", kind="user", **source):
         return self.add("turn/start", {}).message(text, kind, **source)
 
+    def titled(self, title):
+        return self.add("session/title", {"title": title})
+
+    def using(self, model):
+        return self.add("request/context", {"provider": "deepseek-official", "model": model})
+
     def end(self, **reason):
         return self.add("turn/end", {"reason": reason or {"kind": "completed"}})
 
@@ -84,10 +91,20 @@ class Log:
     def bash(self, command, output="ok"):
         return self.step().call("bash", {"command": command, "description": f"Step {self.time}"}).result(output)
 
-    def loop(self, steps=20, command="echo clean", output="clean"):
+    def loop(self, steps=20, command="git status", output="clean"):
         for _ in range(steps):
             self.bash(command, output)
         return self
+
+    def work(self, steps=5):
+        """Healthy steps, each of which shows something new."""
+        for _ in range(steps):
+            word = "".join(Random(len(self.events)).choices("ghijklmnopqrstuvwxyz", k=8))
+            self.bash(f"cat {word}.txt", f"It tells of {word[::-1]} and {word[1::2]}{word[::2]}.")
+        return self
+
+    def notice(self, action, rule):
+        return self.message("Careful.", "bridle", summary=f"dsh-bridle {action}: {rule}")
 
     def lines(self):
         return [json.dumps(record).encode() + b"\n" for record in (self.header, *self.events)]

@@ -11,6 +11,7 @@ DEEP = "[" * 50_000 + "]" * 50_000
 ODD_VALUES = [None, True, -1, 0.5, 1e308, 10**30, "", "\ud800\x00", "tool/result", [], [None], [{}], {}, {"kind": []}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "content"),
     [
@@ -39,6 +40,7 @@ def test_nesting_in_the_line_itself(sessions, replayed):
     assert replayed()["s"]["calls"] == 2
 
 
+@pytest.mark.slow
 def test_fifty_megabytes_of_arguments_and_of_result(sessions, replayed):
     text = "word " * 10**7
     Log().turn().step().call("write", {"content": text}).result(text).bash("ls").save(sessions, compressed=True)
@@ -80,6 +82,7 @@ def mangle(log, chance):
     return data
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_mangled_logs_never_crash_and_never_hide_a_whole_one(sessions, bridle, tmp_path, seed):
     chance = random.Random(seed)
@@ -89,11 +92,24 @@ def test_mangled_logs_never_crash_and_never_hide_a_whole_one(sessions, bridle, t
             log.save(folder).write_bytes(mangle(log, chance))
     Log("whole").turn().loop(500).save(sessions)
     result = bridle("replay", "--top", 200, status=1)
-    assert result.stdout.splitlines()[1].split()[1:] == ["497k", "500k", "would", "stop", "whole"]
+    assert result.stdout.splitlines()[1].split()[3:] == ["500k", "would", "stop", "whole"]
     assert all(line.startswith(str(sessions)) for line in result.stderr.splitlines()[:-1])
-    bridle("report", "--top", 200, "--set", "maxTokensPerTurn=9000", "-o", tmp_path / "page.html", status=1)
+    bridle("replay", "--explain", "--since", "2026-06-01", status=1)
+    bridle(
+        "report",
+        "--top",
+        200,
+        "--set",
+        "maxCostPerDay=0.1",
+        "--set",
+        "maxTokensPerTurn=9000",
+        "-o",
+        tmp_path / "page.html",
+        status=1,
+    )
 
 
+@pytest.mark.slow
 def test_mangled_recorded_runs_are_each_read_or_named(tmp_path, bridle):
     chance = random.Random(0)
     step = {"type": "step", "input_tokens": 9, "output_tokens": 1, "text": "Text."}

@@ -6,6 +6,7 @@ import pytest
 from logs.samples import DAY, FORMATS, NOON, Log
 
 from dsh_bridle import Engine, StreamText
+from dsh_bridle.engine.events import Retry
 
 DENIED = {"code": "BRIDLE_DENIED", "name": "bridle/repeat"}
 
@@ -15,6 +16,10 @@ def healthy(id="healthy", time=NOON):
     for word in ("apple", "brick", "cloud", "delta", "ember"):
         log.bash(f"cat {word}.txt", word * 3)
     return log.end()
+
+
+def first_release_s(line):
+    return {key: line[key] for key in ("id", "calls", "interventions", "tokens", "tokens_after_stop")}
 
 
 def stop_of(line):
@@ -27,7 +32,7 @@ def test_a_loop_is_denied_and_then_stopped_once(sessions, replayed, format):
     Log("loop", format).turn().loop(30).save(sessions, compressed=True)
     healthy().save(sessions)
     lines = replayed()
-    assert lines["healthy"] == {
+    assert first_release_s(lines["healthy"]) == {
         "id": "healthy",
         "calls": 5,
         "interventions": [],
@@ -44,11 +49,11 @@ def test_a_loop_is_denied_and_then_stopped_once(sessions, replayed, format):
 
 def test_a_recorded_run_gives_the_same_line_as_a_log(tmp_path, sessions, replayed):
     step = {"type": "step", "input_tokens": 950, "output_tokens": 50, "text": ""}
-    call = {"type": "call", "tool": "bash", "args": {"command": "echo clean"}, "result": "clean", "is_error": False}
+    call = {"type": "call", "tool": "bash", "args": {"command": "git status"}, "result": "clean", "is_error": False}
     run = {"id": "s", "events": [{"type": "user"}, *[step, call] * 20]}
     (tmp_path / "runs.jsonl.gz").write_bytes(gzip.compress(json.dumps(run).encode()))
     Log().turn().loop(20).save(sessions)
-    assert replayed(tmp_path / "runs.jsonl.gz") == replayed()
+    assert first_release_s(replayed(tmp_path / "runs.jsonl.gz")["s"]) == first_release_s(replayed()["s"])
 
 
 def test_a_stop_saves_nothing_after_the_user_s_next_message(sessions, replayed):
@@ -81,35 +86,35 @@ def test_all_that_a_subagent_spent_is_saved_if_it_would_not_have_started(session
     assert replayed()["child"]["tokens_after_stop"] == 2000
 
 
-def test_the_table_lists_the_worst_first_with_dates_and_calls(sessions, bridle):
+def test_the_table_lists_the_worst_first_with_dates_and_calls(priced, sessions, bridle):
     Log("small").turn().loop(12).save(sessions)
     Log("large", time=NOON + DAY).turn().bash("ls", "a b").loop(40, "npm test", "1 failed").save(sessions)
     healthy().save(sessions)
     heading, first, pointer, second, *rest = bridle("replay").stdout.splitlines()
-    assert heading.split() == ["Date", "Wasted", "Tokens", "Governor", "Run"]
+    assert heading.split() == ["Date", "Cost", "Wasted", "Tokens", "Governor", "Run"]
     day = time.strftime("%Y-%m-%d", time.localtime((NOON + DAY) / 1000))
-    assert first.split() == [day, "37k", "41k", "would", "stop", "large"]
+    assert first.split() == [day, "$0.328", "$0.312", "41k", "would", "stop", "large"]
     assert pointer.strip() == "calls 1-40, repeat: bash npm test"
-    assert second.split()[1:] == ["9k", "12k", "would", "stop", "small"]
+    assert second.split()[1:] == ["$0.096", "$0.088", "12k", "would", "stop", "small"]
     assert "3 runs, 58 calls, 58k tokens." in "\n".join(rest)
-    assert "healthy" not in "\n".join(rest)
+    assert "healthy" not in "\n".join(rest).partition("Suggested")[0]
 
 
 def test_the_table_stays_short(sessions, bridle):
     for number in range(14):
         Log(f"run{number}").turn().loop(8).save(sessions)
     assert "... and 4 more" in bridle("replay").stdout
-    assert bridle("replay", "--top", 14).stdout.count("bash echo clean") == 14
+    assert bridle("replay", "--top", 14).stdout.count("bash git status") == 14
 
 
-def test_what_really_happened_is_not_also_an_estimate(sessions, bridle):
+def test_what_really_happened_is_not_also_an_estimate(priced, sessions, bridle):
     log = Log().turn().loop(3)
-    log.step().call("bash", {"command": "echo clean"}).result("Error: [dsh-bridle: repeat] No.", True, DENIED)
+    log.step().call("bash", {"command": "git status"}).result("Error: [dsh-bridle: repeat] No.", True, DENIED)
     log.save(sessions)
-    totals = dict(line.split(":", 1) for line in bridle("replay").stdout.splitlines()[-3:])
+    totals = dict(line.split(":", 1) for line in bridle("replay").stdout.splitlines() if ":  " in line)
     assert totals["Really done"].strip() == "1 denial"
     assert "denial" not in totals["Estimated besides"]
-    assert totals["Wasted"].strip() == "1k tokens (25%), in 1 run"
+    assert totals["Wasted"].strip() == "$0.024, 3k tokens (75%), in 1 run"
 
 
 @pytest.mark.parametrize("since", ["3d", "60h", "date"])
@@ -160,7 +165,7 @@ def test_log_text_cannot_act_on_the_terminal(sessions, bridle):
     log.header["id"] = hostile
     log.save(sessions)
     shown = bridle("replay", "--set", "repeatThreshold=4").stdout
-    assert shown.count(r"\x1b]0;x\x07[bold red]\u202e\ud800:smile:") == 4
+    assert shown.count(r"\x1b]0;x\x07[bold red]\u202e\ud800:smile:") == 5
     assert not {"\x1b", "\x07", "\u202e"} & set(shown)
 
 
@@ -179,6 +184,8 @@ def test_the_corpus_is_read_whole(shared, replayed):
 
 
 def test_a_stream_that_was_really_cut_shows_its_reason(sessions, bridle):
-    stop = Engine().handle(StreamText("Let me think again. " * 500))
+    engine, circling = Engine(), StreamText("Let me think again. " * 500)
+    while (stop := engine.handle(circling)).retry_after is not None:
+        engine.handle(Retry())
     Log().turn().end(kind="error", error={"code": "BRIDLE_STOPPED", "message": stop.message}).save(sessions)
     assert f"before any call, stream: {stop.reason}\n" in bridle("replay").stdout

@@ -1,182 +1,302 @@
-import json
+"""The page, in Chromium."""
+
 import os
-import shutil
-import subprocess
-from html import unescape
-from xml.sax.saxutils import quoteattr
+import re
+import stat
+import time
+from collections import Counter
+from datetime import date
+from string import Formatter
 
 import pytest
 from logs.samples import DAY, NOON, Log
+from replay.runs import governed, many_loops, plateau, polling
+
+from dsh_bridle.engine.messages import Grade
+from dsh_bridle.replay.texts import TEXTS
 
 HOSTILE = '</title></code></details><script>document.title="run"</script><img src=x>"\' onclick="x" {{7*7}} &amp;'
-DENIED = {"code": "BRIDLE_DENIED", "name": "bridle/repeat"}
+CHINESE = re.compile("[\u4e00-\u9fff]")
 
-# The report runs no script, so a page around it does the measuring.
-PROBE = """<!doctype html><meta charset="utf-8"><body><script>
-const colour = (text) => text.match(/[\\d.]+/g).slice(0, 3).map((part) => part / 255);
-const linear = (part) => part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4;
-const light = (text) => colour(text).reduce((sum, part, i) => sum + linear(part) * [0.2126, 0.7152, 0.0722][i], 0);
-function measure(frame) {
-  const page = frame.contentDocument;
-  const all = (selector) => [...page.querySelectorAll(selector)];
-  const texts = (selector) => all(selector).map((node) => node.innerText.replace(/\\s+/g, ' ').trim());
-  const style = (node) => frame.contentWindow.getComputedStyle(node);
-  const behind = (node) => style(node).backgroundColor === 'rgba(0, 0, 0, 0)'
-    ? behind(node.parentElement) : light(style(node).backgroundColor);
-  const contrast = (node) => {
-    const [low, high] = [light(style(node).color), behind(node)].sort();
+LEAST_CONTRAST = """() => {
+  const colour = (text) => text.match(/[\\d.]+/g).slice(0, 3).map((part) => part / 255);
+  const linear = (part) => part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4;
+  const light = (text) => colour(text).reduce((sum, part, i) => sum + linear(part) * [0.2126, 0.7152, 0.0722][i], 0);
+  const behind = (node) => getComputedStyle(node).backgroundColor === 'rgba(0, 0, 0, 0)'
+    ? behind(node.parentElement) : light(getComputedStyle(node).backgroundColor);
+  return Math.min(...[...document.querySelectorAll('body *')].filter((node) => node.innerText).map((node) => {
+    const [low, high] = [light(getComputedStyle(node).color), behind(node)].sort();
     return (high + 0.05) / (low + 0.05);
-  };
-  for (const details of all('details')) details.open = true;
-  document.body.textContent = JSON.stringify(EXPRESSION);
-}
-</script><iframe onload="if (this.contentDocument.title) measure(this)" width=WIDTH height=800 srcdoc=PAGE></iframe>"""
+  }));
+}"""
+
+pytestmark = pytest.mark.usefixtures("priced")
 
 
-@pytest.fixture
-def report(bridle, tmp_path):
-    def make(*arguments, status=0):
-        bridle("report", "-o", tmp_path / "report.html", *arguments, status=status)
-        return (tmp_path / "report.html").read_text(encoding="utf-8")
-
-    return make
+def unfolded(page):
+    page.evaluate("document.querySelectorAll('details').forEach((each) => { each.open = true; })")
+    return page
 
 
-@pytest.fixture
-def in_browser(tmp_path):
-    """Evaluates an expression over a page in headless Chromium."""
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
+def texts(scope, selector):
+    return [" ".join(text.split()) for text in scope.locator(selector).all_inner_texts()]
 
-    def evaluate(page, expression, width=1100, dark=False):
-        probe = tmp_path / "probe.html"
-        source = PROBE.replace("EXPRESSION", expression).replace("WIDTH", str(width))
-        probe.write_text(source.replace("PAGE", quoteattr(page)), encoding="utf-8")
-        flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-        command = [
-            chromium,
-            *(f"--{flag}" for flag in [*flags.split(), "disable-sync", "dump-dom"]),
-            *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
-            *(["--force-dark-mode"] if dark else []),
-            "--host-resolver-rules=MAP * ~NOTFOUND",
-            f"--user-data-dir={tmp_path / 'chromium'}",
-            probe.as_uri(),
-        ]
-        dom = subprocess.run(command, capture_output=True, check=True, timeout=120, encoding="utf-8").stdout
-        return json.loads(unescape(dom.partition("<body>")[2].rpartition("</body>")[0]))
 
-    return evaluate
+def names(page):
+    return [text.split("\n")[0] for text in page.locator("#all tbody tr:visible th").all_inner_texts()]
+
+
+def badges(scope):
+    """How many verdicts the badges stand for, by action and by whether they happened."""
+    read = "(all) => all.map((each) => [each.dataset.action, each.classList.contains('real'), +each.dataset.count])"
+    found = scope.locator("[data-action]").evaluate_all(read)
+    return sum((Counter({(action, real): count}) for action, real, count in found), Counter())
 
 
 @pytest.fixture
 def history(sessions):
     """One run that the governor really stopped, and two days later one that it never saw."""
-    governed = Log("governed").turn().loop(3)
-    for _ in range(3):
-        governed.step().call("bash", {"command": "echo clean"}).result("[dsh-bridle: repeat] No.", True, DENIED)
-    governed.add("step/start", {}).message("Wrap up.", "bridle", summary="dsh-bridle wrap_up: repeat")
-    governed.add("assistant/message", {"usage": {"inputTokens": 1000}})
-    governed.end(kind="error", error={"message": "[dsh-bridle: repeat] Stopped."}).save(sessions)
-    unguarded = Log("unguarded", time=NOON + 2 * DAY).turn().bash("ls", "m.txt")
+    governed().save(sessions)
+    unguarded = Log("unguarded", time=NOON + 2 * DAY, cwd="/shop").using("flash").turn().bash("ls", "m.txt")
     for _ in range(30):
         unguarded.step().call("read", {"file_path": "m.txt"}).result("same")
     unguarded.save(sessions)
 
 
-def test_the_page_keeps_what_happened_apart_from_what_is_estimated(history, report, in_browser):
-    seen = in_browser(
-        report(),
-        """{
-          headline: texts('h1')[0], real: texts('#enforced .figure')[0], estimated: texts('#estimated .figure')[0],
-          about: texts('#enforced .quiet')[0], days: texts('#days tbody tr'),
-          rules: texts('#rules :is(dt, dd:not(.bar))'),
-          tools: texts('#tools :is(dt, dd:not(.bar))'), runs: texts('.run .title'),
-          columns: all('.columns div').map((day) => Object.fromEntries(
-            [...day.children].map((part) => [part.className, Math.round(31 * part.offsetHeight / day.offsetHeight)]))),
-          first: texts('.run:nth-of-type(1) .timeline li'), second: texts('.run:nth-of-type(2) .timeline li'),
-        }""",
-    )
-    assert seen["headline"] == "30k of 38k tokens were wasted (78.9%)"
-    assert seen["real"] == "1 stop, 3 denials"
-    assert seen["estimated"].startswith("1 stop, ")
-    assert [day.split()[1:] for day in seen["days"]] == [["31,000", "0", "27,000"], ["7,000", "3,000", "0"]]
-    assert seen["columns"][-3:] == [{"real": 3, "useful": 4}, {}, {"estimate": 27, "useful": 4}]
-    assert (seen["rules"], seen["tools"]) == (["repeat", "30k"], ["read", "27k", "bash", "3k"])
-    assert seen["runs"] == ["unguarded", "governed"]
-    assert seen["first"][:2] == ["0 bash ls m.txt", "1 A read m.txt same"]
-    assert "4 A read m.txt same would deny: repeat" in seen["first"]
-    assert any(line.startswith("would stop: repeat") for line in seen["first"])
-    assert seen["first"][-2].endswith("would not be made")
-    assert seen["first"][-1].endswith("more calls")
-    assert "denied. No log" in seen["about"]
-    assert sum(line.endswith("denied: repeat") for line in seen["second"]) == 3
-    assert "stopped: repeat" in seen["second"]
-    assert not any("would deny" in line or "would stop" in line for line in seen["second"])
+def test_the_summary_puts_money_first_and_needs_no_script(history, report):
+    page = report(java_script_enabled=False)
+    assert texts(page, "h1") == ["$0.272 of $0.306 was wasted (88.9%)"]
+    assert texts(page, "#totals .figure") == ["$0.306", "$0.074", "$0.272", "$0.184"]
+    assert texts(page, "#projects tbody tr") == ["/shop $0.248 $0.232 31k 20%", "/p $0.058 $0.04 7k 17.1%"]
+    assert texts(page, "#models tbody th") == ["flash", "(unnamed model)"]
+    assert texts(page, "#tools tbody tr") == ["read $0.232 29k", "bash $0.04 5k"]
+    assert texts(page, "#enforced .figure") == ["1 stop, 3 denials, 1 warning"]
+    assert texts(page, "#estimated .figure")[0].startswith("1 stop, 3 denials")
+    assert names(page) == ["unguarded", "governed"]
+    assert page.locator("#all input").is_hidden()
 
 
-@pytest.mark.parametrize(("dark", "width"), [(False, 1100), (True, 320)], ids=["light", "dark and narrow"])
-def test_the_page_fits_and_is_legible(history, sessions, report, in_browser, dark, width):
-    long = Log("x" * 200, time=NOON - 80 * DAY).turn().add("session/title", {"title": "W" * 300})
+def test_budgets_are_ready_to_paste(history, sessions, report):
+    Log("healthy").turn().work(5).save(sessions)
+    turn, day = report().inner_text("#budgets pre").splitlines()
+    assert turn == "    maxCostPerTurn: 0.06  # USD; would have ended 2 of 3 past turns, 0 of them healthy"
+    assert day.startswith("    maxCostPerDay: 0.087  # ")
+
+
+def test_every_run_can_be_found_and_sorted_with_subagents_under_their_parent(sessions, report):
+    for number in range(70):
+        Log(f"id{number}x", time=NOON + number * 1000, cwd=f"/p{number % 7}q").titled(f"Task {number}").turn().work(
+            2
+        ).save(sessions)
+    parent = Log("parent").titled("修复 Checkout").turn().step().call("subagent", {})
+    parent.child("child").turn("Read the cart").work(5).save(sessions)
+    parent.result().save(sessions)
+    page = report()
+    assert (names(page)[:2], len(names(page))) == (["修复 Checkout", "Read the cart"], 50)
+    for words in ("checkout", "修复", "CART"):
+        page.fill("#all input", words)
+        assert names(page) == ["修复 Checkout", "Read the cart"]
+    page.fill("#all input", "id69x")
+    assert (names(page), texts(page, "#all output")) == (["Task 69"], ["1 of 1 runs"])
+    page.fill("#all input", "/p3q")
+    page.get_by_role("button", name="Date").press("Enter")
+    assert names(page) == [f"Task {number}" for number in range(66, 0, -7)]
+    page.get_by_role("button", name="Date").click()
+    assert names(page)[0] == "Task 3"
+    page.fill("#all input", "")
+    page.click("#show-all")
+    page.get_by_role("button", name="Run").click()
+    assert names(page) == [*(f"Task {number}" for number in range(70)), "修复 Checkout", "Read the cart"]
+
+
+def test_a_timeline_has_a_legend_and_the_grades_of_explain(history, report, replayed):
+    page = report()
+    assert len(texts(page, "#legend .grade")) == len(Grade)
+    explained = replayed("--explain")["unguarded"]["explain"]["calls"]
+    shown = texts(page, "#run-1 .call .why:first-of-type")
+    assert shown[:7] == [f"{call['grade']} {call['reason']}" for call in explained[:7]]
+    assert texts(page, "#run-1 .call")[-1].endswith("would not be made")
+    assert texts(page, "#run-1 .timeline li")[-1].endswith("more calls")
+    page.get_by_role("link", name="governed").click()
+    assert page.locator("#run-2 .timeline").is_visible()
+
+
+def test_a_trial_shows_every_changed_run_by_title(sessions, report):
+    for number in range(25):
+        Log(f"run{number}").titled(f"Task {number}").turn().loop(9).save(sessions)
+    rows = texts(report("--set", "tools.bash.exempt=true"), "#changes .change")
+    assert {row.split(" run")[0] for row in rows} == {f"Task {number}" for number in range(25)}
+    assert all("1 stop" in row and row.endswith("nothing") for row in rows)
+
+
+def test_a_real_warning_and_another_that_the_replay_finds_each_have_their_place(sessions, report):
+    Log().turn().work(2).notice("warn", "repeat").work(5).loop(3).work(1).save(sessions)
+    page = report()
+    assert texts(page, ".timeline .badge") == ["warned: repeat", "would warn: repeat"]
+    assert texts(page, ".run h3") == ["After call 1 · repeat", "Calls 7-9 · repeat"]
+    assert texts(page, ":is(#enforced, #estimated) .figure") == ["1 warning", "1 warning"]
+
+
+def test_every_loop_is_marked(sessions, report):
+    plateau().save(sessions)
+    many_loops(loops=24).save(sessions)
+    page = unfolded(report())
+    stuck, loops = (page.locator(".run", has=page.locator(".title", has_text=name)) for name in ("plateau", "loops"))
+    assert texts(stuck, "h3") == ["Calls 4-62 · plateau"]
+    assert stuck.locator(".stretch").bounding_box()["width"] > 0.9 * stuck.locator(".strip").bounding_box()["width"]
+    assert "would stop: plateau" in texts(stuck, ".timeline .badge")
+    assert texts(loops, "h3") == [f"Calls {7 * at + 3}-{7 * at + 6} · repeat" for at in range(24)]
+    assert loops.locator(".stretch").count() == 24
+
+
+def test_a_loop_counts_as_waste_beside_what_its_stop_would_save(sessions, report):
+    Log().turn().loop(11).save(sessions)
+    assert texts(report(), ".about dd")[:2] == ["$0.08, 10k tokens", "$0.032, 4k tokens"]
+
+
+def test_since_leaves_out_the_older_part_of_a_run(sessions, report):
+    log = Log(time=time.time() * 1000 - 20 * DAY).turn().loop(20).end()
+    log.time += 19 * DAY
+    log.turn().work(3).save(sessions)
+    page = report("--since", "7d")
+    assert texts(page, "h1") == ["$0.024 spent, and no waste found"]
+    assert (page.locator(".run").count(), page.locator(".columns i").count()) == (0, 1)
+
+
+def test_a_long_history_is_drawn_whole(sessions, report):
+    for days in (0, 100, 400):
+        Log(f"run{days}", time=NOON + days * DAY).turn().work(1).save(sessions)
+    page = report()
+    assert page.locator(".columns i").count() == 3
+    assert texts(page, ".dates span")[0] <= str(date.fromtimestamp(NOON / 1000))
+    assert "Each column is 7 days." in texts(page, "#days .key li")
+
+
+def test_calls_and_tools_that_differ_late_can_be_told_apart(sessions, report, bridle):
+    log, server = Log().turn(), "mcp__a_server_with_a_very_long_name_indeed__browser_tab_"
+    for _ in range(6):
+        for ending in ("alpha", "omega"):
+            log.bash("x" * 300 + ending + "y" * 300, "same")
+            log.step().call(server + ending, {}).result("same")
+    log.save(sessions)
+    page = report(viewport={"width": 375, "height": 800})
+    assert ["alpha" in text for text in texts(page, ".call code")[:4]] == [True, True, False, False]
+    assert ["omega" in text for text in texts(page, ".call code")[:4]] == [False, False, True, True]
+    assert {server + "alpha", server + "omega"} <= set(texts(page, "#tools tbody th"))
+    assert page.locator("#tools tbody th").evaluate_all("(all) => all.every((th) => th.scrollWidth <= th.clientWidth)")
+    assert "xxxomegayyy" in bridle("replay", "--explain").stdout
+
+
+def test_badges_timelines_and_json_give_the_same_counts(history, sessions, report, replayed, summary):
+    batch = Log("batch").turn().step()
+    for _ in range(80):
+        batch.call("bash", {"command": "ls"}).result()
+    for log in (batch, plateau(), many_loops(loops=24), polling()):
+        log.save(sessions)
+    page, lines = unfolded(report()), replayed()
+    assert page.locator(".run").count() == len(lines) == 6
+    for name, line in lines.items():
+        counts = Counter((each["action"], key == "enforced") for key in ("enforced", "estimated") for each in line[key])
+        card = page.locator(".run", has=page.get_by_text(name, exact=True))
+        row = page.locator("#all tr", has=page.get_by_text(name, exact=True))
+        assert badges(card.locator("summary")) == badges(card.locator(".timeline")) == badges(row) == counts, name
+        assert float(texts(card, ".about dd")[0][1:].split(",")[0]) == pytest.approx(line["wasted_cost"], abs=0.005)
+    totals = summary()
+    shown = [float(text.removeprefix("$")) for text in texts(page, "#totals .figure")]
+    figures = ("cost", "cache_saved", "wasted_cost", "cost_after_stop")
+    assert shown == pytest.approx([totals[key] for key in figures], abs=0.005)
+    assert shown == pytest.approx([sum(line[key] for line in lines.values()) for key in figures], abs=0.005)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_only_its_owner_can_read_the_report(history, bridle, tmp_path):
+    for _ in ("a new file", "an earlier report that all could read"):
+        bridle("report", "-o", (path := tmp_path / "page.html"))
+        assert stat.S_IMODE(path.stat().st_mode) == 0o600
+        path.chmod(0o644)
+
+
+def test_every_text_is_in_both_languages():
+    def fields(text):
+        return {field for _, field, _, _ in Formatter().parse(text) if field}
+
+    for key, (english, chinese) in TEXTS.items():
+        assert english and fields(english) == fields(chinese), key
+        assert CHINESE.search(chinese) or key in ("comma", "counted", "tokens", "tokens_detail", "money_and_tokens"), (
+            key
+        )
+    assert {f"grade_{grade.name.lower()}" for grade in Grade} <= TEXTS.keys()
+
+
+def test_in_chinese_no_english_is_left_but_names(history, sessions, priced, report, bridle):
+    polling().save(sessions)
+    priced(language="zh")
+    trial = ["--set", "maxCostPerTurn=9"]
+    page = unfolded(report(*trial))
+    assert page.get_attribute("html", "lang") == "zh-CN"
+    page.evaluate("document.querySelectorAll('code, samp').forEach((each) => each.remove())")
+    for text in (page.inner_text("body"), bridle("replay", *trial).stdout):
+        assert re.findall(r"\b(?:the|of|and|in|would|calls?|runs?|cost|wasted|tokens)\b", text, re.IGNORECASE) == []
+
+
+@pytest.mark.parametrize(
+    ("scheme", "width", "language"), [("light", 1100, "en"), ("dark", 320, "zh"), ("light", 320, "en")]
+)
+def test_the_page_fits_and_is_legible(history, sessions, report, scheme, width, language):
+    long = Log("x" * 200, time=NOON - 80 * DAY, cwd="/" + "w" * 200).turn().titled("W" * 300)
     for _ in range(12):
         long.step().call("mcp__" + "w" * 200, {"text": "W" * 999}).result("W" * 999, failed=True)
     long.save(sessions)
-    seen = in_browser(
-        report("--set", "repeatThreshold=2"),
-        """{
-          overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth, light: behind(page.body),
-          contrast: Math.min(...all('body *').filter((node) => node.innerText).map(contrast)),
-        }""",
-        width,
-        dark,
-    )
-    assert seen["overflow"] == 0
-    assert (seen["light"] < 0.1) == dark
-    assert seen["contrast"] >= 4.5
+    Log("healthy").turn().work().save(sessions)
+    options = {"color_scheme": scheme, "viewport": {"width": width, "height": 800}}
+    page = unfolded(report("--set", "repeatThreshold=2", "--set", f"language={language}", **options))
+    assert page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth") == 0
+    assert (page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 20, 24)") == (scheme == "dark")
+    assert page.evaluate(LEAST_CONTRAST) >= 4.5
 
 
-def test_log_text_stays_text(sessions, report, in_browser):
-    log = Log(cwd=HOSTILE).turn().add("session/title", {"title": HOSTILE + "\u202e\ud800"})
+def test_log_text_stays_text_and_a_secret_setting_stays_out(sessions, report):
+    log = Log(cwd=HOSTILE).using(HOSTILE).turn().titled(HOSTILE + "\u202e\ud800")
     log.header["id"] = HOSTILE
     for _ in range(12):
         log.step().call(HOSTILE, {"text": HOSTILE}).result(HOSTILE)
-    log.message("", "bridle", summary=f"dsh-bridle warn: {HOSTILE}").save(sessions)
+    log.notice("warn", HOSTILE).save(sessions)
     Log("damaged").add("tool/call", {}).add(HOSTILE, {}).save(sessions)
-    seen = in_browser(
-        report("--set", f"denyMessage={HOSTILE}", "--set", "repeatThreshold=2", status=1),
-        """{
-          active: all('script, img, link, a, [src], [onclick]').length, title: texts('.run .title')[0],
-          call: texts('.call div')[0], tool: all('#tools dt')[0].title, problems: texts('#problems li'),
-        }""",
-    )
-    assert seen["active"] == 0
-    assert seen["title"] == HOSTILE + r"\u202e\ud800"
-    assert (seen["call"], seen["tool"]) == (" ".join([HOSTILE] * 3), HOSTILE)
-    assert "the tool/call event is damaged" in seen["problems"][0]
+    settings = [f"denyMessage={HOSTILE}", "repeatThreshold=2", "notify=['json://me:secret@127.0.0.1']"]
+    page = report(*(word for each in settings for word in ("--set", each)), status=1)
+    assert page.locator("body :is(script, img, link, [src], [onclick])").count() == 0
+    assert texts(page, ".run .title")[0] == HOSTILE + r"\u202e\ud800"
+    assert texts(page, ".call :is(code, samp)")[:2] == [f"{HOSTILE} {HOSTILE}", HOSTILE]
+    assert texts(page, ":is(#tools, #projects, #models) tbody tr:first-child th") == [HOSTILE] * 3
+    assert "the tool/call event is damaged" in texts(page, "#problems li")[0]
+    assert "secret" not in page.content()
 
 
-def test_a_thousand_runs_make_a_small_page_that_loads_nothing(sessions, report):
-    for number in range(1000):
-        Log(f"run{number}", time=NOON + number * DAY // 8).turn().loop(10).save(sessions)
-    page = report()
-    assert "1,000 runs and 10,000 calls" in page
-    assert "(20 of 1,000)" in page
-    assert len(page) < 250_000
-    assert not any(reference in page for reference in ("src=", "href=", "url(", "@import", "<script"))
+def test_what_could_not_be_read_gets_no_all_clear(sessions, report, bridle):
+    Log().turn().work().save(sessions)
+    (sessions / "other.jsonl").write_text('{"type": "session", "id": "a", "timestamp": "2026"}\n', encoding="utf-8")
+    page = report(status=1)
+    assert "pi or OpenClaw" in texts(page, "#problems li")[0]
+    for text in (page.inner_text("body"), bridle("replay", status=1).stdout):
+        assert "no waste" not in text
+        assert "every run alone" not in text
 
 
 def test_a_very_long_loop_shows_its_start_and_counts_the_rest(sessions, report):
-    Log().turn().loop(3000).save(sessions)
+    Log().turn().loop(1500).save(sessions)
     page = report()
-    assert "Calls 0-2999" in page
-    assert page.count('class="call') < 20
+    assert texts(page, ".run h3") == ["Calls 0-1499 · repeat"]
+    assert page.locator(".call").count() < 20
+    assert texts(page, ".about dd")[0] == "$11.99, 1.5M tokens"
 
 
 def test_an_empty_history_and_one_without_dates(sessions, report):
-    assert "No runs were found" in report()
+    assert texts(report(), "h1") == ["No runs were found"]
     log = Log(time=0).turn().loop(12)
     for event in log.events:
         del event["time"]
     log.save(sessions)
-    assert "12k tokens, of which 9k were wasted, are in runs that have no dates" in report()
+    assert texts(report(), "#days p") == ["$0.096 and 12k tokens are in runs that have no dates."]
 
 
 def test_the_page_goes_in_the_current_folder_unless_told(bridle, tmp_path, monkeypatch):
@@ -186,6 +306,7 @@ def test_the_page_goes_in_the_current_folder_unless_told(bridle, tmp_path, monke
     assert "there is no folder" in bridle("report", "-o", "missing/page.html", status=1).stderr
 
 
-def test_a_mistyped_path_leaves_the_last_report_alone(report, tmp_path):
-    page = report()
-    assert report(tmp_path / "nowhere", status=1) == page
+def test_a_mistyped_path_leaves_the_last_report_alone(bridle, tmp_path):
+    (path := tmp_path / "page.html").write_text("The last report", encoding="utf-8")
+    bridle("report", "-o", path, tmp_path / "nowhere", status=1)
+    assert path.read_text(encoding="utf-8") == "The last report"

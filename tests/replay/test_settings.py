@@ -100,6 +100,25 @@ def test_a_bad_setting_is_refused_with_its_cause(bridle, arguments, cause):
     assert cause in bridle("replay", *arguments, status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("patch", "cause"),
+    [
+        (ROW.replace("2", "0_2"), "repeatThreshold is '0_2'"),
+        (ROW.replace("config", "Config"), "ignores `Config:`"),
+        (ROW.replace("governor", "govenor"), "No row has the id bridle-govenor"),
+        (ROW + "  name: other\n", "skips an override"),
+    ],
+)
+def test_a_setting_that_the_host_would_pass_over_is_named_and_not_used(
+    home, tmp_path, bridle, first_denial, patch, cause
+):
+    (tmp_path / "try.yml").write_text(patch, encoding="utf-8")
+    assert cause in bridle("replay", "--config", tmp_path / "try.yml", status=1).stderr
+    make_profile(home, "web", patch)
+    assert cause in bridle("replay").stderr
+    assert first_denial() == 3
+
+
 @pytest.mark.parametrize("globs", ["[*sh]", "[web_*, ?ash]", '["*sh"]'])
 def test_a_glob_needs_no_quotes(first_denial, globs):
     assert first_denial("--set", f"denyTools={globs}") == 0

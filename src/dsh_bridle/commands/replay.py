@@ -1,23 +1,32 @@
 """`dsh-bridle replay` and `dsh-bridle report`."""
 
+import json
+import os
 import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 from rich.console import Console
+from rich.text import Text
 
 from ..errors import BridleError
-from ..replay import text, words
+from ..replay import data, text, words
+from ..replay.explain import explanation
 from ..replay.job import Job
+from ..replay.runs import Run
+from ..replay.selection import ORDERS, Family, families
+from ..replay.summary import Listing, Summary
 from ..terminal import printable
 from .options import profile_option
 
 _PIPED_WIDTH = 160
+_OWNER_ONLY = 0o600
 _SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 
 
@@ -36,52 +45,106 @@ def _history_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False)),
         click.option(
-            "--since", metavar="WHEN", callback=_moment, help="Only runs active since then: 2026-01-31, 12h, 7d, 2w."
+            "--since", metavar="WHEN", callback=_moment, help="Only what happened since then: 2026-01-31, 12h, 7d, 2w."
         ),
+        click.option("--search", metavar="WORDS", help="Only runs with these words in their title, project or id."),
+        click.option("--project", metavar="TEXT", help="Only runs with this in their project's path."),
+        click.option("--id", metavar="ID", help="Only the run with this id, and its subagents."),
         profile_option,
         click.option(
             "--config",
             metavar="FILE",
             type=click.Path(path_type=Path),
-            help="Try the settings in this YAML or JSON file instead of the profile's.",
+            help="Try the settings in this YAML or JSON file instead of the profile's; - is standard input.",
         ),
         click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Try one setting. Repeatable."),
+        click.option("--sort", type=click.Choice(list(ORDERS)), help="List healthy runs too, in this order."),
     ]
     for option in reversed(options):
         command = option(command)
     return command
 
 
-def _top_option(default: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _top_option(default: int, what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
-        "--top", metavar="N", type=click.IntRange(min=1), default=default, help=f"Show N runs. Default: {default}."
+        "--top", metavar="N", type=click.IntRange(min=1), default=default, help=f"{what} Default: {default}."
     )
 
 
 @click.command()
 @_history_options
-@_top_option(10)
+@_top_option(10, "List N runs.")
+@click.option("--all", "every_run", is_flag=True, help="List every run, healthy ones too.")
+@click.option("--explain", is_flag=True, help="Print each call with its grade and the reason, and the verdicts.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line for each run.")
-def replay(as_json: bool, top: int, **options: Any) -> None:
-    """Show what the governor would have done in past runs.
+@click.option("--summary", is_flag=True, help="Print the totals, the budgets and the changes as one JSON line.")
+@click.option("--progress", is_flag=True, help='Before the summary, print lines such as {"progress": 0.5}.')
+def replay(
+    sort: str | None,
+    top: int,
+    every_run: bool,
+    explain: bool,
+    as_json: bool,
+    summary: bool,
+    progress: bool,
+    **options: Any,
+) -> None:
+    """Show what past runs cost, and what the governor would have done in them.
 
     Reads the logs in these files and folders, or all those in DSH_HOME, and changes none of them.
     """
+    if (summary and explain) or (progress and not summary):
+        raise click.UsageError("--summary does not go with --explain, and --progress needs --summary.")
     job = Job(**options)
-    if as_json:
-        for (run,) in job.runs(show_progress=not sys.stdout.isatty()):
-            click.echo(text.json_line(run))
+    if summary:
+        job.on_progress = _progress_lines() if progress else None
+        click.echo(json.dumps(data.of_review(job.review(Summary(Listing(None, 1))))))
+    elif as_json or explain:
+        _print_each_run(job, sort, explain, as_json)
     else:
-        review = job.review(top)
-        console = Console(soft_wrap=True)
-        for line in text.lines(review, console.width if console.is_terminal else _PIPED_WIDTH):
-            console.print(line)
+        order = sort or ("cost" if every_run or job.filters else None)
+        review = job.review(Summary(Listing(order, None if every_run else top)))
+        _print(text.lines(review, Console().width if sys.stdout.isatty() else _PIPED_WIDTH))
     job.raise_if_incomplete()
+
+
+def _print_each_run(job: Job, sort: str | None, explain: bool, as_json: bool) -> None:
+    job.show_bar = not sys.stdout.isatty()
+    trees: Iterable[list[Run]] = job.trees(explain=explain)
+    if sort or not as_json:  # Plain --json keeps the order in which the runs end.
+        found: Iterable[Family] = (family for tree in trees for family in families(tree))
+        trees = (family.runs for family in (sorted(found, key=ORDERS[sort]) if sort else found))
+    for run in chain.from_iterable(trees):
+        if as_json:
+            click.echo(json.dumps(data.of_run(run, job.words, explain=explain)))
+        else:
+            _print(explanation(run, job.words))
+
+
+def _print(lines: Iterable[Text]) -> None:
+    console = Console(soft_wrap=True)
+    for line in lines:
+        if console.is_terminal:
+            console.print(line)
+        else:
+            click.echo(line.plain)  # Many times faster.
+
+
+def _progress_lines() -> Callable[[float], None]:
+    told = -1.0
+
+    def tell(part: float) -> None:
+        nonlocal told
+        if round(part, 2) > told:
+            told = round(part, 2)
+            click.echo(json.dumps({"progress": told}))
+
+    return tell
 
 
 @click.command()
 @_history_options
-@_top_option(20)
+@_top_option(20, "Draw the timelines of the N worst runs.")
 @click.option(
     "-o",
     "--output",
@@ -90,24 +153,32 @@ def replay(as_json: bool, top: int, **options: Any) -> None:
     default="dsh-bridle-report.html",
     help="Where to write the page. Default: dsh-bridle-report.html.",
 )
-def report(output: Path, top: int, **options: Any) -> None:
+def report(output: Path, sort: str | None, top: int, **options: Any) -> None:
     """Write the replay of past runs as one HTML page.
 
     Reads the logs in these files and folders, or all those in DSH_HOME, and changes none of them.
     """
     from ..replay.page import render  # Jinja takes a while to load.
 
-    if ".jsonl" in output.suffixes:
+    if ".jsonl" in output.suffixes or output.suffix == ".zip":
         raise BridleError(f"{output} has a log's name. Give --output a name such as report.html.")
     if not output.parent.is_dir():
         raise BridleError(f"cannot write {output}: there is no folder {output.parent}")
     job = Job(**options)
-    review = job.review(top)
+    review = job.review(Summary(Listing(sort or "cost", None), timelines=top))
     if review.problems.count and not review.summary.runs:
         raise BridleError(f"No run could be read, so {output} was not written.")
     try:
-        output.write_text(render(review), encoding="utf-8")
+        _write_for_owner(output, render(review))
     except OSError as error:
         raise BridleError(f"cannot write {output}: {error.strerror}") from error
     click.echo(f"Wrote {printable(str(output.absolute()))} ({words.plural(review.summary.runs, 'run')}).")
     job.raise_if_incomplete()
+
+
+def _write_for_owner(path: Path, page: str) -> None:
+    """The page quotes calls and results, which may hold secrets."""
+    if path.is_file():  # An earlier report may be open to all. A device such as /dev/stdout is left as it is.
+        path.chmod(_OWNER_ONLY)
+    with open(path, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, _OWNER_ONLY)) as file:
+        file.write(page)

@@ -1,16 +1,18 @@
 """What the page draws. Each picture has a bounded size, however long the history is."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
-from string import ascii_uppercase
+from math import ceil
+from typing import Any
 
 from ..dsh.logs.items import Action
-from .runs import CallRow, Ledger, Loop, Note, Run, Spend
+from .runs import Run
+from .spend import Ledger, Spend
 
-_FEWEST_DAYS, _MOST_DAYS = 7, 90
-_MOST_BARS = 8
+_FEWEST_COLUMNS, _MOST_COLUMNS = 7, 90
+_WEEK = 7
+MOST_BARS = 8
 
 
 def percent(part: float, whole: float) -> str:
@@ -21,62 +23,36 @@ def active_days(ledger: Ledger) -> list[tuple[date, Spend]]:
     return sorted((day, spend) for day, spend in ledger.by_day.items() if day)
 
 
-def calendar(ledger: Ledger) -> list[tuple[date, Spend]]:
-    """The days up to the last active one, idle ones included."""
+@dataclass(frozen=True)
+class Column:
+    first: date
+    last: date
+    spend: Spend
+
+    @property
+    def days(self) -> int:
+        return (self.last - self.first).days + 1
+
+
+def calendar(ledger: Ledger) -> list[Column]:
+    """All days up to the last active one. In a long history, a column is one week or several."""
     active = active_days(ledger)
     if not active:
         return []
-    first, last = active[0][0], active[-1][0]
-    count = min(max((last - first).days + 1, _FEWEST_DAYS), _MOST_DAYS)
-    days = (last - timedelta(days=ago) for ago in reversed(range(count)))
-    return [(day, ledger.by_day.get(day, Spend())) for day in days]
+    last = active[-1][0]
+    span = max((last - active[0][0]).days + 1, _FEWEST_COLUMNS)
+    size = 1 if span <= _MOST_COLUMNS else _WEEK * ceil(span / _MOST_COLUMNS / _WEEK)
+    ends = (last - timedelta(days=ago) for ago in range(0, span, size))
+    columns = [Column(end - timedelta(days=size - 1), end, Spend()) for end in ends]
+    for day, spend in active:
+        columns[(last - day).days // size].spend.add(spend)
+    return columns[::-1]
 
 
-def ranking(spending: dict[str, Spend]) -> list[tuple[str, Spend]]:
-    """The most wasteful first, and the small ones as one."""
-    ranked = sorted((item for item in spending.items() if item[1].wasted), key=lambda item: -item[1].wasted)
-    if len(ranked) <= _MOST_BARS:
-        return ranked
-    others, rest = Spend(), ranked[_MOST_BARS - 1 :]
-    for _, spend in rest:
-        others.add(spend)
-    return [*ranked[: _MOST_BARS - 1], (f"{len(rest):,} others", others)]
+def ranking(spends: Mapping[Any, Spend]) -> list[tuple[Any, Spend]]:
+    return sorted(spends.items(), key=lambda item: (-item[1].cost, -item[1].tokens))
 
 
-def marks(run: Run) -> list[tuple[int, Action, bool]]:
+def ticks(run: Run) -> list[tuple[int, Action, bool]]:
     """Where the governor stepped in: how many percent into the run, how, and whether it really did."""
-    return sorted(
-        {
-            (100 * (intervention.call + 1) // max(run.calls, 1), intervention.action, real)
-            for real, interventions in ((False, run.estimated), (True, run.enforced))
-            for intervention in interventions
-        }
-    )
-
-
-@dataclass(frozen=True)
-class Line:
-    """One line of a timeline: a call, a note, or a number of calls that are left out."""
-
-    call: CallRow | None = None
-    letter: str = ""
-    note: Note | None = None
-    left_out: int = 0
-
-
-def timeline(loop: Loop) -> Iterator[Line]:
-    """Calls that are alike share a letter, which makes a cycle plain to see."""
-    counts = Counter(entry.identity for entry in loop.entries if isinstance(entry, CallRow))
-    letters = dict(zip((identity for identity, count in counts.items() if count > 1), ascii_uppercase, strict=False))
-    enforced = {(entry.action, entry.rule) for entry in loop.entries if isinstance(entry, Note) and entry.real}
-    expected = loop.first
-    for entry in loop.entries:
-        if isinstance(entry, CallRow):
-            if entry.number > expected:
-                yield Line(left_out=entry.number - expected)
-            expected = entry.number + 1
-            yield Line(entry, letters.get(entry.identity, ""), entry.denial)
-        elif entry.real or (entry.action, entry.rule) not in enforced:
-            yield Line(note=entry)
-    if loop.last >= expected:
-        yield Line(left_out=loop.last + 1 - expected)
+    return sorted({(100 * (mark.call + 1) // max(run.ledger.calls, 1), mark.action, mark.real) for mark in run.marks})

@@ -1,20 +1,25 @@
-"""One pass over a history, with its progress and problems told on stderr."""
+"""One replay of a history, with its progress and problems told on stderr."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime, time
 from pathlib import Path
 
+from msgspec.structs import replace
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from ..dsh.home import dsh_home
 from ..dsh.logs.history import History
+from ..dsh.logs.lines import Advance
 from ..errors import BridleError
 from ..terminal import printable
-from . import words
+from .meter import Meter
 from .recorder import TreeReplay
 from .runs import Run
+from .selection import Filters
 from .summary import Comparison, Problems, Review, Summary
 from .trial import load_trial
+from .words import minute, plural
 
 _LONGEST_MESSAGE = 2000
 
@@ -27,47 +32,78 @@ class Job:
         profile: str | None,
         config: Path | None,
         assignments: Sequence[str],
+        search: str | None,
+        project: str | None,
+        id: str | None,
     ) -> None:
+        self.filters = Filters(search, project, id)
+        self.show_bar = True
+        self.on_progress: Callable[[float], None] | None = None
         self._paths, self._since = paths, since
         self._problems = Problems()
         self._stderr = Console(stderr=True, soft_wrap=True, markup=False, emoji=False, highlight=False)
-        self._settings = load_trial(profile, config, assignments, self._tell)
+        self._trial = load_trial(profile, config, assignments, self._tell)
+        self.words = self._trial.words
+        self._meter = Meter(self._trial.shown, self._trial.shown, since)
 
-    def review(self, top: int) -> Review:
-        summary, comparison = Summary(top), Comparison(top) if self._settings.tried else None
-        for run, *before in self.runs(compare=bool(comparison)):
-            summary.add(run)
+    def review(self, summary: Summary) -> Review:
+        trial, meters, comparison = self._trial, [self._meter], None
+        if trial.current is not None:
+            meters.append(Meter(trial.current, trial.shown, self._since))
+            comparison = Comparison()
+        for tree, *others in self._trees(meters):
             if comparison:
-                comparison.add(before[0], run)
-        return Review(summary, comparison, self._problems, self._settings.description, self._since)
+                before = {run.log.agent: run for run in others[0]}
+                for run in tree:
+                    comparison.add(before[run.log.agent], run)
+            summary.add(tree)
+        # A budget binds all conversations, so some of them cannot suggest one.
+        budgets = [] if self.filters else list(self._meter.spending.suggestions(summary.ledger.by_day))
+        unpriced = sorted(self._meter.prices.guessed.intersection(summary.ledger.by_model))
+        settings, filters = trial.description, str(self.filters)
+        return Review(
+            summary, comparison, budgets, unpriced, self._problems, settings, self._since, filters, self.words
+        )
 
-    def runs(self, *, compare: bool = False, show_progress: bool = True) -> Iterator[list[Run]]:
-        """Each run under the settings being tried and then, to `compare`, under the current ones."""
-        current = self._settings.current
-        configs = [self._settings.tried or current, *([current] if compare else [])]
-        found = False
-        with self._progress(show_progress) as progress:
-            task = progress.add_task("", total=None)
-            history = History(self._paths or _own_history(), self._complain, self._since)
-            progress.update(task, total=history.stored_bytes())
-            for tree in history.trees(lambda count: progress.advance(task, count)):
-                replays = [TreeReplay(config) for config in configs]
-                for item in tree:
-                    runs = [run for replay in replays if (run := replay.feed(item))]
-                    if runs and (self._since is None or (runs[0].last_time or 0) >= self._since):
-                        found = True
-                        yield runs
-        if not found and not self._problems.count:
-            since = "" if self._since is None else f" since {words.minute(self._since)}"
-            self._tell(f"No runs{since} in {', '.join(map(str, self._paths or [dsh_home()]))}.")
+    def trees(self, *, explain: bool) -> Iterator[list[Run]]:
+        """The wanted runs of each conversation, every one after its subagents."""
+        return (tree for (tree,) in self._trees([self._meter], explain))
 
     def raise_if_incomplete(self) -> None:
         if self._problems.count:
-            raise BridleError(f"{words.plural(self._problems.count, 'problem')} above; all else was read.")
+            raise BridleError(f"{plural(self._problems.count, 'problem')} above; all else was read.")
 
-    def _progress(self, shown: bool) -> Progress:
+    def _trees(self, meters: list[Meter], explain: bool = False) -> Iterator[list[list[Run]]]:
+        found = False
+        with self._bar() as bar:
+            task = bar.add_task("", total=None)
+            paths = self._paths or _own_history()
+            history = History(paths, self._complain, self._since, self.filters.may_take)
+            daily = [meter for meter in meters if meter.config.max_cost_per_day]
+            whole_days = History(paths, lambda _error: None, _midnight(self._since)) if daily else None
+            total = history.stored_bytes() + (whole_days.stored_bytes() if whole_days else 0)
+            bar.update(task, total=total)
+
+            def advance(count: int) -> None:
+                bar.advance(task, count)
+                if self.on_progress:
+                    self.on_progress(min(1, bar.tasks[0].completed / max(total, 1)))
+
+            if whole_days:
+                _add_up_days(whole_days, daily, advance)
+            for tree, *others in _replayed(history, meters, advance, explain):
+                recent = [run for run in self.filters.select(tree) if (run.last_time or 0) >= (self._since or 0)]
+                if recent:
+                    found = True
+                    yield [recent, *others]
+        if not found and not self._problems.count:
+            since = "" if self._since is None else f" since {minute(self._since)}"
+            filters = f" for {self.filters}" if self.filters else ""
+            self._tell(f"No runs{filters}{since} in {', '.join(map(str, self._paths or [dsh_home()]))}.")
+
+    def _bar(self) -> Progress:
         columns = ("Reading logs", BarColumn(), DownloadColumn(), TimeRemainingColumn())
-        hidden = not (shown and self._stderr.is_terminal)
+        hidden = not (self.show_bar and self._stderr.is_terminal)
         return Progress(*columns, console=self._stderr, transient=True, redirect_stdout=False, disable=hidden)
 
     def _complain(self, error: BridleError) -> None:
@@ -76,6 +112,32 @@ class Job:
 
     def _tell(self, message: str) -> None:
         self._stderr.print(printable(message[:_LONGEST_MESSAGE]))
+
+
+def _replayed(
+    history: History, meters: list[Meter], advance: Advance, explain: bool = False
+) -> Iterator[list[list[Run]]]:
+    """Each tree's runs, once for each meter."""
+    for tree in history.trees(advance):
+        replays = [TreeReplay(meter, explain=explain) for meter in meters]
+        for item in tree:
+            for replay in replays:
+                replay.feed(item)
+        yield [replay.runs for replay in replays]
+
+
+def _add_up_days(history: History, meters: list[Meter], advance: Advance) -> None:
+    """Conversations overlap but are read one by one, so a first pass finds what all had spent at each moment."""
+    configs = [replace(meter.config, max_cost_per_day=0) for meter in meters]
+    firsts = [Meter(config, config, None) for config in configs]
+    for _ in _replayed(history, firsts, advance):
+        pass
+    for meter, first in zip(meters, firsts, strict=True):
+        meter.days = first.spending.day_totals()
+
+
+def _midnight(moment: float | None) -> float | None:
+    return datetime.combine(date.fromtimestamp(moment), time()).timestamp() if moment else None
 
 
 def _own_history() -> list[Path]:

@@ -1,11 +1,18 @@
-"""The replay's outcome as one HTML page, which has no script and loads nothing."""
+"""The replay's outcome as one HTML page, which loads nothing. Its one script searches and sorts the runs."""
+
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
+from ..engine.messages import Grade
 from ..terminal import printable
 from ..version import VERSION
-from . import charts, words
+from . import charts, runs, selection, text, timeline, words
 from .summary import Review
+from .turns import HEADROOM
 
 
 def render(review: Review) -> str:
@@ -17,8 +24,26 @@ def render(review: Review) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(charts=charts, words=words, version=VERSION)
-    return environment.get_template("report.html").render(vars(review))
+    script = files(__package__).joinpath("templates", "report.js").read_text(encoding="utf-8")
+    environment.globals.update(
+        charts=charts,
+        text=text,
+        plain=words,
+        words=review.words,
+        lines_of=timeline.lines_of,
+        tally=runs.tally,
+        severity=selection.severity,
+        searched_text=selection.searched_text,
+        grades=list(Grade),
+    )
+    return environment.get_template("report.html").render(
+        vars(review),
+        review=review,
+        version=VERSION,
+        headroom=HEADROOM,
+        script=Markup(script),
+        script_digest=b64encode(sha256(script.encode()).digest()).decode(),
+    )
 
 
 def _inert(value: object) -> object:

@@ -1,122 +1,116 @@
 """What a replay found in one run. The table, the JSON and the page all show these records."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import date
+from typing import get_args
 
 from msgspec import Struct
 
 from ..dsh.logs.items import Action, Opened
+from ..engine.config import DetectorName
+from ..engine.verdicts import Grading
+from .spend import Ledger
 
-SEVERITY: dict[Action, int] = {"warn": 1, "deny": 2, "stop": 3}
+POLL, STREAM = "poll", "stream"
+LOOP_RULES = frozenset(get_args(DetectorName)) - {POLL}  # Waiting for a job is no waste, even if it is ended.
+
+_SEVERITY: dict[Action, int] = {"pace": 1, "warn": 2, "deny": 3, "stop": 4}
 
 
-class Intervention(Struct, frozen=True, gc=False):
+class Mark(Struct, kw_only=True, gc=False):
+    """Where the governor stepped in. A `real` mark is in the log, and the others come from the replay."""
+
     call: int
     action: Action
     rule: str
-
-
-@dataclass(frozen=True, slots=True)
-class Note:
-    """An intervention in a timeline. `real` ones are in the log, and the others come from the replay."""
-
-    action: Action
-    rule: str
     real: bool
-    reason: str = ""
+    reason: str
+    on_call: bool
+    """It answers the call itself. Other marks follow the call."""
+    step: int
+    turn: int
+    in_window: bool
+    seconds: float = 0
+    """How long a paced poll is held."""
+    confirmed: bool = False
+    """The replay found it, and the log has it too."""
+
+    @property
+    def severity(self) -> tuple[int, bool]:
+        return 0 if (self.action, self.rule) == ("warn", POLL) else _SEVERITY[self.action], self.real
 
 
-@dataclass(slots=True)
-class CallRow:
+class CallRow(Struct, gc=False):
     number: int
     tool: str
     arguments: str
     identity: int
     time: float | None
     nested: bool
+    after_stop: bool
     result: str = ""
+    answer: int | None = None
+    """A hash of the whole result."""
     failed: bool = False
-    after_stop: bool = False
-    denial: Note | None = None
-    """The real one, if the replay denies the call too."""
+    graded: Grading | None = None
+    idle: bool = True
+    """It brought no progress."""
+    waits: bool = False
+    is_program: bool = False
+    denied_by: str | None = None
+    wasted_on: str | None = None
 
 
 @dataclass(slots=True)
-class Loop:
-    """Calls `first` to `last`, where the governor stepped in. A loop of replies has `last` below `first`."""
+class Episode:
+    """Calls `first` to `last`, where the governor stepped in. One of replies alone has `last` below `first`."""
 
     first: int
     last: int
-    worst: Note
-    wasted: int = 0
-    entries: list[CallRow | Note] = field(default_factory=list)
-    """An excerpt, in order, with a few calls from before the loop."""
-
-
-@dataclass(slots=True)
-class Spend:
-    tokens: int = 0
-    really_denied: int = 0
-    """Tokens of steps whose calls the governor did deny."""
-    estimated: int = 0
-    """Tokens of the other steps that the replay finds wasted."""
+    marks: list[Mark] = field(default_factory=list)
+    rows: list[CallRow] = field(default_factory=list)
+    """An excerpt, in order, with a few calls from before."""
 
     @property
-    def wasted(self) -> int:
-        return self.really_denied + self.estimated
+    def worst(self) -> Mark:
+        return max(self.marks, key=lambda mark: mark.severity)
 
-    def add(self, other: "Spend") -> None:
-        self.tokens += other.tokens
-        self.really_denied += other.really_denied
-        self.estimated += other.estimated
-
-
-@dataclass(slots=True)
-class Ledger:
-    """Tokens, and what they were wasted on."""
-
-    total: Spend = field(default_factory=Spend)
-    after_stop: int = 0
-    by_day: dict[date | None, Spend] = field(default_factory=dict)
-    by_rule: dict[str, Spend] = field(default_factory=dict)
-    by_tool: dict[str, Spend] = field(default_factory=dict)
-
-    def add(self, other: "Ledger") -> None:
-        self.total.add(other.total)
-        self.after_stop += other.after_stop
-        for day, spend in other.by_day.items():
-            self.by_day.setdefault(day, Spend()).add(spend)
-        for mine, theirs in ((self.by_rule, other.by_rule), (self.by_tool, other.by_tool)):
-            for name, spend in theirs.items():
-                mine.setdefault(name, Spend()).add(spend)
+    @property
+    def weight(self) -> tuple[int, int]:
+        return self.worst.severity[0], self.last - self.first
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Run:
     log: Opened
+    ledger: Ledger
+    window: Ledger
+    """What falls in the time of `--since`. Without that, it is `ledger` itself."""
     title: str = ""
     last_time: float | None = None
-    calls: int = 0
-    ledger: Ledger = field(default_factory=Ledger)
-    interventions: list[Intervention] = field(default_factory=list)
+    found: list[Mark] = field(default_factory=list)
     """What the replay finds."""
-    enforced: list[Intervention] = field(default_factory=list)
+    enforced: list[Mark] = field(default_factory=list)
     """What the log says that dsh-bridle did."""
-    loops: list[Loop] = field(default_factory=list)
-    """The few worst, worst first."""
+    episodes: list[Episode] = field(default_factory=list)
+    """Those in the window, in order."""
+    rows: list[CallRow] = field(default_factory=list)
+    """Every call, if the run is to be explained."""
 
     @property
-    def estimated(self) -> list[Intervention]:
-        """The replay's interventions, less those that really happened."""
-        unmatched = Counter((real.action, real.rule) for real in self.enforced)
-        estimated = []
-        for intervention in self.interventions:
-            unmatched[intervention.action, intervention.rule] -= 1
-            if unmatched[intervention.action, intervention.rule] < 0:
-                estimated.append(intervention)
-        return estimated
+    def marks(self) -> list[Mark]:
+        """Each time that the governor stepped in, or would have, within the window."""
+        return [mark for episode in self.episodes for mark in episode.marks]
+
+    @property
+    def worst(self) -> Episode | None:
+        return max(self.episodes, key=lambda episode: episode.weight, default=None)
+
+    def drop_excerpts(self) -> None:
+        for episode in self.episodes:
+            episode.rows = []
 
 
-def tally(interventions: list[Intervention]) -> Counter[Action]:
-    return Counter(intervention.action for intervention in interventions)
+def tally(marks: Iterable[Mark], real: bool | None = None) -> Counter[Action]:
+    return Counter(mark.action for mark in marks if real in (None, mark.real))

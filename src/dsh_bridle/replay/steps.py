@@ -1,55 +1,141 @@
-"""Decides which steps were wasted, and books their tokens."""
+"""Decides which steps were wasted, and books what they cost."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, deque
+from collections.abc import Iterator
 from datetime import date
+from itertools import islice, takewhile
+from typing import NamedTuple
 
-from .runs import Ledger, Note, Spend
+from msgspec import Struct
+
+from .runs import CallRow, Run
+from .spend import Ledger, Spend
 
 NO_TOOL = "(no call)"
 
+_KEPT = 600  # Steps and calls. A loop is known for one only some way into it.
+_ROUND = 12  # The calls among which a plateau's check is looked for.
 
-@dataclass(slots=True)
-class OpenStep:
-    """A step is wasted if it came after a stop, if its reply was cut, or if all of its calls were denied."""
 
+class Request(NamedTuple):
     time: float | None
+    model: str
+    spend: Spend
+    cut_by: str | None
+
+
+class StepRow(Struct):
     stopped_by: str | None = None
+    """The rule that would have kept this step from being made."""
+    informed: bool = False
+    """It answers a report."""
     cut_by: str | None = None
-    denial: Note | None = None
-    ran_a_call: bool = False
-    tokens: int = 0
-    tools: Counter[str] = field(default_factory=Counter)
+    idle_reply: str | None = None
+    """The rule of the loop that it is part of, if it makes no call."""
+    has_calls: bool = False
+    requests: list[Request] = []
 
-    def count_call(self, tool: str, denial: Note | None) -> None:
-        self.tools[tool] += 1
-        if denial is None:
-            self.ran_a_call = True
-        elif self.denial is None or not denial.real:  # The step was really denied only if each call was.
-            self.denial = denial
 
-    def book(self, ledger: Ledger) -> int:
-        """Returns the wasted tokens."""
-        denial = None if self.ran_a_call else self.denial
-        real = denial is not None and denial.real
-        rule = denial.rule if denial and real else self.stopped_by or self.cut_by or (denial and denial.rule)
+class RecentWork:
+    """The latest steps and calls of a turn. Each is booked only once no loop can claim it any more.
 
-        def spend(tokens: int) -> Spend:
-            return Spend(tokens, tokens if real else 0, tokens if rule and not real else 0)
+    A step is wasted if its reply was cut, or if each of its calls was denied or brought nothing new to a loop.
+    """
 
-        ledger.total.add(spend(self.tokens))
-        if self.tokens:
-            day = None if self.time is None else date.fromtimestamp(self.time)
-            ledger.by_day.setdefault(day, Spend()).add(spend(self.tokens))
-        if self.stopped_by:
-            ledger.after_stop += self.tokens
-        if not rule:
-            return 0
-        ledger.by_rule.setdefault(rule, Spend()).add(spend(self.tokens))
-        tools = self.tools or Counter([NO_TOOL])
-        tokens_left, calls_left = self.tokens, tools.total()
+    def __init__(self, run: Run, since: float | None) -> None:
+        self._run, self._since = run, since
+        self._entries: deque[StepRow | CallRow] = deque()
+        self._oldest = StepRow()
+        self._tools: Counter[str] = Counter()
+        self._rule: str | None = None
+        self._did_work = False
+
+    def add(self, entry: StepRow | CallRow) -> None:
+        self._entries.append(entry)
+        if len(self._entries) > _KEPT:
+            self._settle(self._entries.popleft())
+
+    def end_turn(self) -> None:
+        while self._entries:
+            self._settle(self._entries.popleft())
+        self._settle(StepRow())
+
+    def calls(self) -> Iterator[CallRow]:
+        """The latest first."""
+        return (entry for entry in reversed(self._entries) if isinstance(entry, CallRow))
+
+    def has_seen(self, row: CallRow) -> bool:
+        """Whether this call, or its result, is one of the latest."""
+        others = (other for other in self.calls() if other is not row)
+        return any(other.identity == row.identity or other.answer == row.answer for other in others)
+
+    def blame(self, rule: str) -> int:
+        """Counts the loop that has just been named as waste. Returns its first call after the first round."""
+        first = self._run.ledger.calls
+        for row in takewhile(lambda row: row.idle, self.calls()):
+            first = row.number
+        if rule == "plateau":
+            first = min(first, self._plateau_start())
+        replies = []
+        for entry in reversed(self._entries):
+            if isinstance(entry, CallRow):
+                if entry.number < first:
+                    break
+                entry.wasted_on = entry.wasted_on or (None if entry.waits else rule)
+            elif entry.informed:
+                break
+            elif not entry.has_calls and entry.requests:
+                replies.append(entry)
+        for step in replies[:-1]:  # The first reply was an answer.
+            step.idle_reply = step.idle_reply or rule
+        return first
+
+    def _plateau_start(self) -> int:
+        """Each edit counts as progress, so the loop goes back to when its check last said something new."""
+        longest = (0, self._run.ledger.calls)
+        for identity in {row.identity for row in islice(self.calls(), _ROUND) if row.idle}:
+            rounds = 0
+            for row in self.calls():
+                if row.identity == identity:
+                    rounds += 1
+                    longest = max(longest, (rounds, row.number + 1))
+                    if not row.idle:
+                        break
+        return longest[1]
+
+    def _settle(self, entry: StepRow | CallRow) -> None:
+        if isinstance(entry, StepRow):
+            step = self._oldest
+            rule = (None if self._did_work else self._rule) if step.has_calls else step.idle_reply
+            for request in step.requests:
+                self.book(request, step.stopped_by, rule)
+            self._oldest, self._rule, self._did_work = entry, None, False
+            self._tools.clear()
+        elif not entry.is_program:  # A program is judged by the calls that it makes.
+            self._did_work |= entry.wasted_on is None
+            self._rule = entry.wasted_on or self._rule
+            if entry.wasted_on:
+                self._tools[entry.tool] += 1
+
+    def book(self, request: Request, stopped_by: str | None, wasted_on: str | None) -> None:
+        run, (time, model, spend, cut_by) = self._run, request
+        if rule := cut_by or wasted_on:
+            spend.wasted_tokens, spend.wasted_cost = spend.tokens, spend.cost
+        if stopped_by:
+            spend.tokens_after_stop, spend.cost_after_stop = spend.tokens, spend.cost
+        in_window = self._since is not None and (time or 0) >= self._since
+        for ledger in (run.ledger, run.window) if in_window else (run.ledger,):
+            ledger.total.add(spend)
+            ledger.by_day[None if time is None else date.fromtimestamp(time)].add(spend)
+            ledger.by_model[model].add(spend)
+            if rule:
+                self._book_waste(ledger, rule, spend)
+
+    def _book_waste(self, ledger: Ledger, rule: str, spend: Spend) -> None:
+        ledger.by_rule[rule].add(spend)
+        tools = self._tools or Counter([NO_TOOL])
+        tokens_left, calls_left = spend.tokens, tools.total()
         for tool, calls in tools.items():
-            share = tokens_left * calls // calls_left
-            ledger.by_tool.setdefault(tool, Spend()).add(spend(share))
-            tokens_left, calls_left = tokens_left - share, calls_left - calls
-        return self.tokens
+            tokens, cost = tokens_left * calls // calls_left, spend.cost * calls / tools.total()
+            ledger.by_tool[tool].add(Spend(tokens, cost, wasted_tokens=tokens, wasted_cost=cost))
+            tokens_left, calls_left = tokens_left - tokens, calls_left - calls

@@ -1,66 +1,106 @@
-"""Adds up any number of runs, and keeps only the worst."""
+"""Adds up any number of runs, and keeps those that will be shown."""
 
 from bisect import insort
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from ..dsh.logs.items import Action
-from .runs import SEVERITY, Ledger, Run, tally
+from .runs import Mark, Run, tally
+from .selection import ORDERS, Family, families, severity
+from .spend import Ledger, Spend
+from .turns import Suggestion
+from .words import Words
 
 _PROBLEMS_KEPT = 50
 
-T = TypeVar("T")
+
+@dataclass(frozen=True)
+class Listing:
+    """Which runs a table has. With no `order` given, it has only those in which the governor stepped in."""
+
+    order: str | None
+    most: int | None
 
 
 class Summary:
-    def __init__(self, top: int) -> None:
-        self.runs = self.calls = self.flagged = 0
+    def __init__(self, listing: Listing, timelines: int = 0) -> None:
+        self.runs = self.flagged = self.wasteful = self.listable = 0
         self.ledger = Ledger()
+        self.by_project: defaultdict[str, Spend] = defaultdict(Spend)
         self.enforced: Counter[Action] = Counter()
         self.estimated: Counter[Action] = Counter()
+        self.listed: list[Family] = []
         self.worst: list[Run] = []
-        self._top = top
+        """The runs that get a timeline."""
+        self.listing, self._timelines = listing, timelines
 
-    def add(self, run: Run) -> None:
+    def add(self, tree: list[Run]) -> None:
+        for run in tree:
+            self._count(run)
+        for family in families(tree):
+            if self.listing.order or family.severity or family.spend.has_waste:
+                self.listable += 1
+                insort(self.listed, family, key=ORDERS[self.listing.order or "wasted"])
+                if self.listing.most:
+                    del self.listed[self.listing.most :]
+
+    def _count(self, run: Run) -> None:
         self.runs += 1
-        self.calls += run.calls
-        self.ledger.add(run.ledger)
-        self.enforced += tally(run.enforced)
-        self.estimated += tally(run.estimated)
-        if run.loops or run.ledger.total.wasted:
+        self.ledger.add(run.window)
+        self.by_project[run.log.cwd].add(run.window.total)
+        self.wasteful += run.window.total.has_waste
+        if run.episodes:
             self.flagged += 1
-            _keep_greatest(self.worst, run, _badness, self._top)
+            self.enforced += tally(run.marks, real=True)
+            self.estimated += tally(run.marks, real=False)
+            if self._timelines:
+                insort(self.worst, run, key=_badness)
+                if len(self.worst) > self._timelines:
+                    self.worst.pop().drop_excerpts()
 
 
 @dataclass
 class Outcome:
-    """What one set of settings does to the whole history."""
+    """What one set of settings does to a run, or to all of them."""
 
     actions: Counter[Action] = field(default_factory=Counter)
-    saved: int = 0
+    spend: Spend = field(default_factory=Spend)
+    first: Mark | None = None
 
-    def add(self, run: Run) -> None:
-        self.actions += tally(run.interventions)
-        self.saved += run.ledger.after_stop
+    def add(self, other: "Outcome") -> None:
+        self.actions += other.actions
+        self.spend.add(other.spend)
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    title: str
+    project: str
+    time: float | None
+    before: Outcome
+    after: Outcome
 
 
 class Comparison:
     """How the replay under the profile's settings differs from the one under the settings being tried."""
 
-    def __init__(self, top: int) -> None:
+    def __init__(self) -> None:
         self.before, self.after = Outcome(), Outcome()
-        self.changed = 0
-        self.most_changed: list[tuple[Run, Run]] = []
-        self._top = top
+        self._changes: list[Change] = []
 
     def add(self, before: Run, after: Run) -> None:
-        self.before.add(before)
-        self.after.add(after)
-        if before.interventions != after.interventions or before.ledger.total != after.ledger.total:
-            self.changed += 1
-            _keep_greatest(self.most_changed, (before, after), _change, self._top)
+        old, new = ([mark for mark in run.found if mark.in_window] for run in (before, after))
+        was, now = _outcome(before, old), _outcome(after, new)
+        self.before.add(was)
+        self.after.add(now)
+        if _places(old) != _places(new) or was.spend.tokens_after_stop != now.spend.tokens_after_stop:
+            self._changes.append(Change(after.log.id, after.title, after.log.cwd, after.last_time, was, now))
+
+    @property
+    def changes(self) -> list[Change]:
+        """The largest first."""
+        return sorted(self._changes, key=_size, reverse=True)
 
 
 @dataclass
@@ -76,24 +116,33 @@ class Problems:
 
 @dataclass(frozen=True)
 class Review:
-    """All that the table and the page show."""
+    """All that the table, the page and the summary in JSON show."""
 
     summary: Summary
     comparison: Comparison | None
+    budgets: list[Suggestion]
+    unpriced: list[str]
+    """The models that are counted at the fallback price."""
     problems: Problems
     settings: str
     since: float | None
+    filters: str
+    words: Words
 
 
-def _keep_greatest(kept: list[T], item: T, size: Callable[[T], tuple[int, ...]], count: int) -> None:
-    insort(kept, item, key=lambda each: [-part for part in size(each)])
-    del kept[count:]
+def _badness(run: Run) -> tuple[float, ...]:
+    return -run.window.total.wasted_cost, -run.window.total.wasted_tokens, -severity(run), -len(run.marks)
 
 
-def _badness(run: Run) -> tuple[int, ...]:
-    severity = max((SEVERITY[loop.worst.action] for loop in run.loops), default=0)
-    return run.ledger.total.wasted, severity, len(run.interventions)
+def _outcome(run: Run, marks: list[Mark]) -> Outcome:
+    return Outcome(tally(marks), run.window.total, next(iter(marks), None))
 
 
-def _change(pair: tuple[Run, Run]) -> tuple[int, ...]:
-    return (abs(pair[0].ledger.total.wasted - pair[1].ledger.total.wasted),)
+def _places(marks: list[Mark]) -> list[tuple[int, str, str]]:
+    return [(mark.call, mark.action, mark.rule) for mark in marks]
+
+
+def _size(change: Change) -> tuple[float, ...]:
+    before, after = change.before, change.after
+    stops = abs(before.actions["stop"] - after.actions["stop"])
+    return stops, abs(before.spend.cost_after_stop - after.spend.cost_after_stop)

@@ -1,95 +1,182 @@
-"""The replay's outcome for a terminal, and as JSON lines."""
+"""The replay's outcome for a terminal."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-import msgspec
+from rich.cells import cell_len
 from rich.text import Text
 
 from ..terminal import printable
-from . import words
-from .runs import Run
+from .previews import told_apart
+from .runs import Episode, Run
+from .spend import Spend
 from .summary import Comparison, Review, Summary
+from .timeline import commonest_call
+from .turns import HEADROOM
+from .words import Words, decimal, minute, name, share, short, when
 
-_STYLES = {"warn": "yellow", "deny": "red", "stop": "bold red"}
-_COLUMNS = "{:<10}  {:>6}  {:>6}  "
-_VERDICT_WIDTH = 12
+STYLES = {"pace": "cyan", "warn": "yellow", "deny": "red", "stop": "bold red"}
 
-
-def json_line(run: Run) -> str:
-    return json.dumps(
-        {
-            "id": run.log.id,
-            "calls": run.calls,
-            "interventions": msgspec.to_builtins(run.interventions),
-            "tokens": run.ledger.total.tokens,
-            "tokens_after_stop": run.ledger.after_stop,
-        }
-    )
+_COLUMNS = (-10, 9, 9, 6, -10)  # A negative width aligns to the left.
+_BREAKDOWN_COLUMNS = (9, 9, 6, 11)
+_LABEL_WIDTH = -18
+_DAYS, _LARGEST = 7, 5
 
 
 def lines(review: Review, width: int) -> Iterator[Text]:
-    if not review.summary.runs:
+    summary, words = review.summary, review.words
+    if not summary.runs:
         return
-    yield from _table(review.summary, width)
-    yield from _totals(review.summary, review.settings)
+    yield from _table(summary, words, width)
+    if summary.ledger.total.tokens:
+        days = {day: spend for day, spend in summary.ledger.by_day.items() if day}
+        yield from _breakdown("day", dict(sorted(days.items(), reverse=True)), _DAYS, words)
+        yield from _breakdown("project", _dearest(summary.by_project), _LARGEST, words)
+        yield from _breakdown("model", _dearest(summary.ledger.by_model), _LARGEST, words)
+    yield from _totals(review)
+    if review.budgets:
+        yield Text()
+        yield Text(words("budgets"), "bold")
+        yield Text(words("budgets_how", headroom=HEADROOM), "dim")
+        yield from map(Text, budget_lines(review))
     if review.comparison:
-        yield from _changes(review.comparison)
+        yield from _changes(review.comparison, words)
 
 
-def _table(summary: Summary, width: int) -> Iterator[Text]:
-    if summary.worst:
-        yield Text(_COLUMNS.format("Date", "Wasted", "Tokens") + "Governor".ljust(_VERDICT_WIDTH) + "Run", "bold")
-        for run in summary.worst:
-            yield from _rows(run, width)
-        if more := summary.flagged - len(summary.worst):
-            yield Text(f"... and {more:,} more; --top N shows N runs.", "dim")
+def budget_lines(review: Review) -> Iterator[str]:
+    """Indented as they are in a patch."""
+    for each in review.budgets:
+        effect = review.words.budget_effect(each.ended, each.ended_healthy, each.turns)
+        yield f"    {each.key}: {decimal(each.amount)}  # {review.words.currency}; {effect}"
+
+
+def scope(review: Review) -> str:
+    """What was counted, and how."""
+    words, ledger = review.words, review.summary.ledger
+    runs, calls = words.count("runs", review.summary.runs), words.count("calls", ledger.calls)
+    sentences = [
+        words("counted", runs=runs, calls=calls, tokens=short(ledger.total.tokens)),
+        "" if review.since is None else words("since", time=minute(review.since)),
+        review.filters and words("filtered", filters=review.filters),
+        words("replayed_with", settings=review.settings),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def totals(review: Review) -> list[tuple[str, str, str]]:
+    """The key of each main figure, the money, and a detail."""
+    words, total = review.words, review.summary.ledger.total
+    runs, part = words.count("runs", review.summary.wasteful), share(total.wasted_tokens, total.tokens)
+    figures = (
+        ("spent", total.cost, words("tokens_detail", tokens=short(total.tokens))),
+        ("cache_saved", total.cache_saved, words("cache_detail", share=share(total.cache_share))),
+        ("wasted", total.wasted_cost, words("waste_detail", tokens=short(total.wasted_tokens), share=part, runs=runs)),
+        ("stops_save", total.cost_after_stop, words("saving_detail", tokens=short(total.tokens_after_stop))),
+    )
+    return [(key, words.money(amount), detail) for key, amount, detail in figures]
+
+
+def unpriced(review: Review) -> str:
+    names = [review.words.label("model", model) for model in review.unpriced[:_LARGEST]]
+    rest = len(review.unpriced) - len(names)
+    return review.words("unpriced", models=", ".join([*names, *([review.words.count("others", rest)] if rest else [])]))
+
+
+def _cells(texts: Sequence[str], widths: Sequence[int]) -> str:
+    """Chinese characters are two columns wide."""
+    padded = [
+        (text, " " * (abs(width) - cell_len(text)), width < 0) for text, width in zip(texts, widths, strict=False)
+    ]
+    return "".join(f"{text}{pad}  " if left else f"{pad}{text}  " for text, pad, left in padded)
+
+
+def _dearest(spends: Mapping[str, Spend]) -> dict[str, Spend]:
+    return dict(sorted(spends.items(), key=lambda item: -item[1].cost))
+
+
+def _table(summary: Summary, words: Words, width: int) -> Iterator[Text]:
+    if summary.listed:
+        heading = [words(key) for key in ("date", "cost", "wasted", "tokens", "governor")]
+        yield Text(_cells(heading, _COLUMNS) + words("run"), "bold")
+        for family in summary.listed:
+            for run, depth in family.members:
+                yield from _rows(run, depth, words, width)
+        if more := summary.listable - len(summary.listed):
+            yield Text(words("more_runs", n=f"{more:,}"), "dim")
         yield Text()
 
 
-def _totals(summary: Summary, settings: str) -> Iterator[Text]:
-    total, saved = summary.ledger.total, summary.ledger.after_stop
-    counted = f"{words.plural(summary.runs, 'run')}, {words.plural(summary.calls, 'call')}"
-    yield Text(f"{counted}, {words.short(total.tokens)} tokens. Replayed with {printable(settings)}.", "bold")
-    if not summary.flagged:
-        yield Text("The governor would have left every run alone.")
-        return
-    wasted = f"{words.short(total.wasted)} tokens ({words.share(total.wasted, total.tokens)})"
-    saving = f"; up to {words.short(saved)} tokens saved" if saved else ""
-    yield Text(f"Wasted:             {wasted}, in {words.plural(summary.flagged, 'run')}")
-    yield Text(f"Really done:        {words.actions(summary.enforced)}")
-    yield Text(f"Estimated besides:  {words.actions(summary.estimated)}{saving}")
+def _rows(run: Run, depth: int, words: Words, width: int) -> Iterator[Text]:
+    total, episode = run.window.total, run.worst
+    figures = [when(run.last_time), words.money(total.cost), words.money(total.wasted_cost), short(total.tokens)]
+    verb, style = (words.verb(episode.worst), STYLES[episode.worst.action]) if episode else ("-", "")
+    row = Text(_cells(figures, _COLUMNS)).append(_cells([verb], _COLUMNS[-1:]), style)
+    row.append("  " * min(depth, _LARGEST) + printable(name(run.log.id)))
+    label = f"({words('subagent')}) {run.title}".strip() if run.log.subagent else run.title
+    fits = row.cell_len + 2 + cell_len(label) <= width
+    yield row.append(f"  {printable(label)}", "dim") if label and fits else row
+    if label and not fits:
+        yield Text(f"{'':<12}{printable(label)}")
+    if episode:
+        line = Text(f"{'':<12}{printable(_pointer(episode, words))}", "dim")
+        line.truncate(width, overflow="ellipsis")
+        yield line
 
 
-def _changes(comparison: Comparison) -> Iterator[Text]:
-    yield Text()
-    yield Text(words.change(comparison.changed) + (":" if comparison.changed else "."), "bold")
-    if not comparison.changed:
-        return
-    before, after = comparison.before, comparison.after
-    yield Text(f"  All runs: {words.actions(before.actions)} -> {words.actions(after.actions)}")
-    yield Text(f"  Tokens after a stop: {words.short(before.saved)} -> {words.short(after.saved)}")
-    for old, new in comparison.most_changed:
-        yield Text(f"  {printable(words.name(new))}: {words.verdicts(old)} -> {words.verdicts(new)}")
-    if more := comparison.changed - len(comparison.most_changed):
-        yield Text(f"  ... and {more:,} more.", "dim")
+def _pointer(episode: Episode, words: Words) -> str:
+    call = commonest_call(episode)
+    what = f"{call.tool} {told_apart(episode.rows)[call.arguments]}" if call else words.reason(episode.worst)
+    return f"{words.place(episode)}, {episode.worst.rule}: {what}"
 
 
-def _rows(run: Run, width: int) -> Iterator[Text]:
-    total, loop = run.ledger.total, next(iter(run.loops), None)
-    verdict = (words.verb(loop.worst), _STYLES[loop.worst.action]) if loop else ("-", "")
-    row = Text(_COLUMNS.format(words.when(run.last_time), words.short(total.wasted), words.short(total.tokens)))
-    row.append(verdict[0].ljust(_VERDICT_WIDTH), verdict[1]).append(printable(words.name(run)))
-    label = "subagent" if run.log.subagent else run.title
-    if label and width - row.cell_len > 10:
-        row.append(f"  {printable(label)}", "dim").truncate(width, overflow="ellipsis")
-    yield row
-    if loop is None:
-        pointer = words.NO_LOOP
+def _breakdown(kind: str, spends: Mapping[Any, Spend], most: int, words: Words) -> Iterator[Text]:
+    if spends:
+        heading = [words(key) for key in ("cost", "wasted", "tokens", "cache_saved")]
+        yield Text(_cells(heading, _BREAKDOWN_COLUMNS) + words(kind), "bold")
+        for key, spend in list(spends.items())[:most]:
+            figures = [
+                words.money(spend.cost),
+                words.money(spend.wasted_cost),
+                short(spend.tokens),
+                share(spend.cache_share),
+            ]
+            yield Text(_cells(figures, _BREAKDOWN_COLUMNS) + printable(words.label(kind, key)))
+        if len(spends) > most:
+            yield Text(words("more_days", n=f"{len(spends) - most:,}"), "dim")
+        yield Text()
+
+
+def _totals(review: Review) -> Iterator[Text]:
+    summary, words = review.summary, review.words
+
+    def line(key: str, text: str) -> Text:
+        return Text(_cells([f"{words(key)}:"], [_LABEL_WIDTH]) + text)
+
+    yield Text(printable(scope(review)), "bold")
+    if summary.ledger.total.tokens:
+        for key, amount, detail in totals(review)[: None if summary.flagged else 2]:
+            yield line(key, amount + words("comma") + detail)
     else:
-        call = words.commonest_call(loop)
-        what = f"{call.tool} {call.arguments}" if call else loop.worst.reason
-        pointer = f"{words.place(loop)}, {loop.worst.rule}: {what}"
-    line = Text(f"{'':<12}{printable(pointer)}", "dim")
-    line.truncate(width, overflow="ellipsis")
-    yield line
+        yield Text(words("headline_no_tokens"))
+    if summary.flagged:
+        yield line("really_done", words.actions(summary.enforced))
+        yield line("estimated", words.actions(summary.estimated))
+    else:
+        yield Text(words("left_alone_partial" if review.problems.count else "left_alone"))
+    if review.unpriced:
+        yield Text(printable(unpriced(review)), "yellow")
+
+
+def _changes(comparison: Comparison, words: Words) -> Iterator[Text]:
+    changes, before, after = comparison.changes, comparison.before, comparison.after
+    yield Text()
+    yield Text(words.change(len(changes)) + (":" if changes else "."), "bold")
+    if not changes:
+        return
+    yield Text(f"  {words('all_runs')}: {words.actions(before.actions)} -> {words.actions(after.actions)}")
+    saved = [words.money(each.spend.cost_after_stop) for each in (before, after)]
+    yield Text(f"  {words('stops_save')}: {' -> '.join(saved)}")
+    for change in changes:
+        label = f"{change.title} ({name(change.id)})" if change.title else name(change.id)
+        was, now = (words.outcome(each.actions, each.first) for each in (change.before, change.after))
+        yield Text(f"  {printable(label)}: {was} -> {now}")

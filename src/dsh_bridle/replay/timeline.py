@@ -1,95 +1,52 @@
-"""Keeps short excerpts of a run's worst loops, however long the run is."""
+"""Lays calls and marks out as the lines of a timeline. Each mark is on exactly one line."""
 
-import json
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from string import ascii_uppercase
 
-from ..engine.events import Call
-from .runs import SEVERITY, CallRow, Loop, Note
-
-_LOOPS_KEPT = 3
-_HEAD, _TAIL = 30, 15
-_BEFORE_LOOP, _AFTER_STOP = 2, 3
-_PREVIEW = 160
+from .previews import told_apart
+from .runs import CallRow, Episode, Mark
 
 
-class Timeline:
-    def __init__(self) -> None:
-        self.loops: list[Loop] = []
-        self._recent: deque[CallRow] = deque(maxlen=_HEAD)
-        self._loop: Loop | None = None
-        self._tail: deque[CallRow | Note] = deque(maxlen=_TAIL)
-        self._next_unkept = 0
-        self._kept_after_stop = 0
+@dataclass(frozen=True)
+class Line:
+    """A call with the marks that answer it, a number of calls that are left out with theirs, or one other mark."""
 
-    def add_call(self, row: CallRow) -> None:
-        self._recent.append(row)
-        if row.after_stop and self._loop:
-            self._loop.last = row.number
-            if self._kept_after_stop < _AFTER_STOP:
-                self._kept_after_stop += 1
-                self._keep_recent(self._loop)
-
-    def add_note(self, note: Note, first: int, last: int) -> None:
-        """`note` is about the calls from `first` to `last`. It joins the current loop if they touch it."""
-        if self._loop and first > self._loop.last + 1:
-            self._end_loop()
-        loop = self._loop = self._loop or Loop(self._first_round(first), last, note)
-        loop.last = max(loop.last, last)
-        if (SEVERITY[note.action], note.real) > (SEVERITY[loop.worst.action], loop.worst.real):
-            loop.worst = note
-        if self._kept_after_stop < _AFTER_STOP or note.action == "stop":
-            self._keep_recent(loop)
-            if note.action != "deny":  # A denial shows in its call's row.
-                self._keep(loop, note)
-
-    def add_waste(self, tokens: int) -> None:
-        if self._loop:
-            self._loop.wasted += tokens
-
-    def end_turn(self) -> None:
-        self._end_loop()
-        self._recent.clear()
-
-    def _first_round(self, first: int) -> int:
-        """A loop's first round counts as progress, but belongs to the loop all the same."""
-        repeated = {row.identity for row in self._recent if row.number >= first}
-        for row in reversed(self._recent):
-            if row.number == first - 1 and row.identity in repeated:
-                first -= 1
-        return first
-
-    def _end_loop(self) -> None:
-        if self._loop:
-            self._loop.entries.extend(self._tail)
-            self.loops.append(self._loop)
-            self.loops.sort(key=lambda loop: (loop.wasted, SEVERITY[loop.worst.action]), reverse=True)
-            del self.loops[_LOOPS_KEPT:]
-        self._loop, self._next_unkept, self._kept_after_stop = None, 0, 0
-        self._tail.clear()
-
-    def _keep_recent(self, loop: Loop) -> None:
-        for row in self._recent:
-            if row.number >= max(self._next_unkept, loop.first - _BEFORE_LOOP):
-                self._keep(loop, row)
-                self._next_unkept = row.number + 1
-
-    def _keep(self, loop: Loop, entry: CallRow | Note) -> None:
-        (loop.entries if len(loop.entries) < _HEAD else self._tail).append(entry)
+    call: CallRow | None = None
+    arguments: str = ""
+    letter: str = ""
+    left_out: int = 0
+    marks: list[Mark] = field(default_factory=list)
 
 
-def row_of(call: Call, number: int) -> CallRow:
-    arguments = call.arguments
-    if isinstance(arguments, dict):
-        arguments = {key: arguments[key] for key in sorted(arguments) if key != "description"} or arguments
-        if len(arguments) == 1 and isinstance(only := next(iter(arguments.values())), str):
-            arguments = only
-    try:
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    except RecursionError:
-        text = "(deeply nested)"
-    return CallRow(number, preview(call.tool), preview(text), hash((call.tool, text)), call.time, bool(call.parent))
+def lines_of(episode: Episode) -> Iterator[Line]:
+    """Calls that are alike share a letter, which makes a cycle plain to see."""
+    counts = Counter(row.identity for row in episode.rows)
+    letters = dict(zip((identity for identity, count in counts.items() if count > 1), ascii_uppercase, strict=False))
+    shown, rows = told_apart(episode.rows), deque(episode.rows)
+    marks = deque(sorted(episode.marks, key=lambda mark: (mark.call, not mark.on_call)))
+    number = min(episode.first, rows[0].number) if rows else episode.first
+    while marks or number <= episode.last:
+        if marks and marks[0].call < number:
+            yield Line(marks=[marks.popleft()])
+            continue
+        row = rows.popleft() if rows and rows[0].number == number else None
+        last = number
+        if row is None:
+            next_note = next((mark.call for mark in marks if not mark.on_call), episode.last)
+            last = min(next_note, rows[0].number - 1 if rows else episode.last)
+        own = []
+        while marks and marks[0].on_call and marks[0].call <= last:
+            own.append(marks.popleft())
+        if row:
+            yield Line(row, shown[row.arguments], letters.get(row.identity, ""), marks=own)
+        else:
+            yield Line(left_out=last + 1 - number, marks=own)
+        number = last + 1
 
 
-def preview(text: str) -> str:
-    line = " ".join(text[:_PREVIEW].split())
-    return line if len(text) <= _PREVIEW else line + "..."
+def commonest_call(episode: Episode) -> CallRow | None:
+    rows = [row for row in episode.rows if episode.first <= row.number <= episode.last]
+    counts = Counter(row.identity for row in rows)
+    return max(rows, key=lambda row: (counts[row.identity], bool(row.denied_by)), default=None)

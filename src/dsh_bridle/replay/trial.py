@@ -1,62 +1,113 @@
 """The settings that a replay runs under: the profile's, and those being tried."""
 
 import re
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from ..dsh import BUNDLE
 from ..dsh.home import choose_profile, dsh_home, read_yaml, row_config
-from ..dsh.home.documents import parse_yaml
-from ..dsh.home.profiles import Profile
+from ..dsh.home.documents import MAX_BYTES, parse_yaml, text_of
+from ..dsh.home.profiles import PACKAGE, Profile
+from ..dsh.home.rows import Layer, Row, bundle_layers, compose, is_entry, profile_layers
+from ..dsh.install.overrides import slips_in, strays_in
+from ..dsh.install.row_checks import GOVERNOR
+from ..dsh.language import language_of
 from ..engine.config import Config, load_config
 from ..errors import BridleError
+from .words import Words
 
-_ROW = "bridle-governor"
 _BARE_GLOB = re.compile(r"([\[,]\s*)([*?][\w*?.-]*)(?=\s*[,\]])")  # YAML would take it for an alias.
+_STDIN = Path("-")
 
 
 @dataclass(frozen=True)
 class Trial:
-    current: Config
-    tried: Config | None
+    shown: Config
+    current: Config | None
+    """The profile's settings, if others are being tried against them."""
     description: str
+    words: Words
 
 
 def load_trial(
-    profile: str | None, file: Path | None, assignments: Sequence[str], warn: Callable[[str], None]
+    profile_name: str | None, file: Path | None, assignments: Sequence[str], warn: Callable[[str], None]
 ) -> Trial:
     """`file` replaces the profile's config, as an override does in the host. `assignments` change single keys."""
-    home = dsh_home()
-    name = choose_profile(home, profile)
-    if profile is not None and not Profile(home, name).exists():
-        raise BridleError(f"{home} has no profile named {name}.")
-    current, problems = load_config(row_config(home, name, _ROW, warn))
+    profile = Profile(dsh_home(), choose_profile(dsh_home(), profile_name))
+    if profile_name is not None and not profile.exists():
+        raise BridleError(f"{profile.home} has no profile named {profile.name}.")
+    current = _profile_config(profile, warn)
+    tried = current if file is None else _checked(_governor_config(file), str(file))
+    if assignments:
+        written = _as_written(tried)
+        for assignment in assignments:
+            _assign(written, assignment)
+        tried = _checked(written, "--set")
+    words = Words(language_of(tried.language, profile), tried.currency)
+    origin = words("default_settings") if current == Config() else words("profile_settings", name=profile.name)
+    changes = [each for each in map(_without_secrets, assignments) if not each.startswith("language=")]
+    compared = replace(current, language=words.language) if file or changes else None
+    return Trial(
+        replace(tried, language=words.language), compared, words("and").join([str(file or origin), *changes]), words
+    )
+
+
+def _profile_config(profile: Profile, warn: Callable[[str], None]) -> Config:
+    config, problems = load_config(row_config(profile.home, profile.name, GOVERNOR, warn))
     for problem in problems:
-        warn(f"Profile {name}: {problem}. The default is used, as the governor does.")
-    origin = "the default settings" if current == Config() else f"the settings of profile {name}"
-    if file is None and not assignments:
-        return Trial(current, None, origin)
-    tried = current if file is None else _checked(_governor_config(read_yaml(file), file), str(file))
-    for assignment in assignments:
-        tried = _checked(_assigned(_as_written(tried), assignment), f"--set {assignment}")
-    return Trial(current, tried, " and ".join([str(file or origin), *assignments]))
+        warn(f"Profile {profile.name}: {problem.removesuffix('.')}. The default is used, as the governor does.")
+    if profile.exists():
+        layers = profile_layers(profile)
+        for slip in _slips([layer for layer in layers if layer.bundle is None], _rows(layers)):
+            warn(f"Profile {profile.name}: {slip}")
+    return config
 
 
-def _governor_config(document: Any, file: Path) -> object:
+def _governor_config(file: Path) -> object:
     """A file holds the settings themselves, the governor's row, or a patch with that row."""
-    if isinstance(document, dict) and document.get("id") == _ROW:
+    if file == _STDIN:
+        document = parse_yaml(text_of(sys.stdin.buffer.read(MAX_BYTES + 1), file), file)
+    else:
+        document = read_yaml(file)
+    if isinstance(document, dict) and "id" in document:
         document = [document]
     if not isinstance(document, list):
         return document
-    entries = [entry for entry in document if isinstance(entry, dict)]
-    rows = [row for entry in entries for row in (entry["insert"] if isinstance(entry.get("insert"), list) else [entry])]
-    found = [row for row in rows if isinstance(row, dict) and row.get("id") == _ROW]
-    if not found:
-        raise BridleError(f"{file} is a list with no row `id: {_ROW}`. Give that row, or its settings as a mapping.")
-    return next((row["config"] for row in reversed(found) if "config" in row), None)
+    layer = Layer(file, [entry for entry in document if is_entry(entry)])
+    rows = _rows([layer])
+    if slips := _slips([layer], rows):
+        raise BridleError("\n".join(slips))
+    row = _governor_in(rows)
+    if layer not in row.set_by.values():
+        raise BridleError(
+            f"{file} is a list with no row `id: {GOVERNOR}`. Give that row, or its settings as a mapping."
+        )
+    return row.fields.get("config")
+
+
+def _rows(layers: list[Layer]) -> list[Row]:
+    return compose([*bundle_layers(PACKAGE, BUNDLE), *layers])
+
+
+def _governor_in(rows: list[Row]) -> Row:
+    return next(row for row in reversed(rows) if row.id == GOVERNOR)
+
+
+def _slips(layers: list[Layer], rows: list[Row]) -> list[str]:
+    """Settings that the host would pass over, as doctor names them."""
+    found = [*slips_in(layers, _governor_in(rows)), *strays_in(layers, rows)]
+    return [f"{slip.text}. {slip.cure}" for slip in found if slip.status == "FAIL"]
+
+
+def _without_secrets(assignment: str) -> str:
+    key, _, value = (part.strip() for part in assignment.partition("="))
+    return f"{key}={'...' if key == 'notify' else value}"
 
 
 def _as_written(config: Config) -> dict[str, Any]:
@@ -64,7 +115,7 @@ def _as_written(config: Config) -> dict[str, Any]:
     return written
 
 
-def _assigned(settings: dict[str, Any], assignment: str) -> dict[str, Any]:
+def _assign(settings: dict[str, Any], assignment: str) -> None:
     key, equals, text = (part.strip() for part in assignment.partition("="))
     if not equals:
         raise BridleError(f"--set takes KEY=VALUE, such as repeatThreshold=5, and not {assignment!r}.")
@@ -73,11 +124,10 @@ def _assigned(settings: dict[str, Any], assignment: str) -> dict[str, Any]:
     if group == "tools" and "." in rest:
         glob, _, name = rest.rpartition(".")  # A glob may hold dots.
         settings.setdefault(group, {}).setdefault(glob, {})[name] = value
-    elif group in ("tools", "detectors") and rest:
+    elif group in ("tools", "detectors", "prices") and rest:
         settings.setdefault(group, {})[rest] = value
     else:
         settings[key] = value
-    return settings
 
 
 def _checked(raw: object, origin: str) -> Config:

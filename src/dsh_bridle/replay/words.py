@@ -1,15 +1,17 @@
-"""Figures and review in words, shared by the table and the page."""
+"""Figures and verdicts in words, shared by the table and the page."""
 
 from collections import Counter
+from dataclasses import dataclass
 from datetime import datetime
 
 from ..dsh.logs.items import Action
-from .runs import CallRow, Intervention, Loop, Note, Run, tally
+from ..engine.config import Language
+from ..engine.money import money
+from .runs import STREAM, CallRow, Episode, Mark
+from .steps import NO_TOOL
+from .texts import TEXTS
 
-NO_LOOP = "this subagent would not have been started"
-
-_NOUNS: dict[Action, str] = {"stop": "stop", "deny": "denial", "warn": "warning"}
-_DONE: dict[Action, str] = {"stop": "stopped", "deny": "denied", "warn": "warned"}
+ACTIONS: tuple[Action, ...] = ("stop", "deny", "warn", "pace")
 
 
 def short(number: float) -> str:
@@ -21,7 +23,7 @@ def short(number: float) -> str:
     return f"{number:g}"
 
 
-def share(part: int, whole: int) -> str:
+def share(part: float, whole: float = 1) -> str:
     percent = 100 * part / whole if whole else 0
     return "<0.1%" if 0 < percent < 0.1 else f"{percent:.1f}%".replace(".0%", "%")
 
@@ -30,46 +32,74 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def actions(counts: Counter[Action]) -> str:
-    return ", ".join(plural(counts[action], noun) for action, noun in _NOUNS.items() if counts[action]) or "nothing"
-
-
-def tallied(interventions: list[Intervention]) -> str:
-    return actions(tally(interventions))
-
-
-def verdicts(run: Run) -> str:
-    first = "".join(f" (first: {first.rule} at call {first.call})" for first in run.interventions[:1])
-    return tallied(run.interventions) + first
-
-
-def change(runs: int) -> str:
-    return f"Against the current settings, {plural(runs, 'run') if runs else 'nothing'} would change"
-
-
-def name(run: Run) -> str:
-    return run.log.id[:200]
-
-
-def verb(note: Note) -> str:
-    return _DONE[note.action] if note.real else f"would {note.action}"
-
-
 def when(seconds: float | None, pattern: str = "%Y-%m-%d") -> str:
     return "-" if seconds is None else datetime.fromtimestamp(seconds).strftime(pattern)
 
 
-def minute(seconds: float) -> str:
+def minute(seconds: float | None) -> str:
     return when(seconds, "%Y-%m-%d %H:%M")
 
 
-def place(loop: Loop) -> str:
-    if loop.last < loop.first:
-        return "before any call" if loop.last < 0 else f"after call {loop.last}"
-    return f"call {loop.first}" if loop.first == loop.last else f"calls {loop.first}-{loop.last}"
+def name(run_id: str) -> str:
+    return run_id[:200]
 
 
-def commonest_call(loop: Loop) -> CallRow | None:
-    rows = [row for row in loop.entries if isinstance(row, CallRow) and loop.first <= row.number <= loop.last]
-    counts = Counter(row.identity for row in rows)
-    return max(rows, key=lambda row: (counts[row.identity], bool(row.denial)), default=None)
+def decimal(amount: float) -> str:
+    """As a setting is written."""
+    return f"{amount:.12f}".rstrip("0").removesuffix(".")
+
+
+@dataclass(frozen=True)
+class Words:
+    language: Language
+    currency: str
+
+    def __call__(self, key: str, **values: object) -> str:
+        return TEXTS[key][self.language == "zh"].format_map(values)
+
+    def count(self, key: str, number: int) -> str:
+        forms = self(key, n=f"{number:,}").split("|")
+        return forms[0 if number == 1 else -1]
+
+    def money(self, amount: float) -> str:
+        return money(amount, self.currency) if amount >= 0 else "-" + money(-amount, self.currency)
+
+    def actions(self, counts: Counter[Action]) -> str:
+        return self("comma").join(self.count(each, counts[each]) for each in ACTIONS if counts[each]) or self("nothing")
+
+    def outcome(self, counts: Counter[Action], first: Mark | None) -> str:
+        tally = self.actions(counts)
+        return self("first", tally=tally, rule=first.rule, call=first.call) if first else tally
+
+    def change(self, runs: int) -> str:
+        return self.count("changed", runs) if runs else self("unchanged")
+
+    def verb(self, mark: Mark) -> str:
+        return self(f"{'did' if mark.real else 'would'}_{mark.action}")
+
+    def reason(self, mark: Mark) -> str:
+        if mark.action == "pace":
+            return self("held_for", seconds=f"{mark.seconds:.3g}")
+        return (
+            f"{mark.reason} {self('retried')}".strip() if (mark.action, mark.rule) == ("warn", STREAM) else mark.reason
+        )
+
+    def place(self, episode: Episode) -> str:
+        first, last = episode.first, episode.last
+        if last < first:
+            return self("before_calls" if last < 0 else "after_call", last=last)
+        return self("call_at" if first == last else "calls_at", first=first, last=last)
+
+    def grade_of(self, row: CallRow) -> tuple[str, str]:
+        """The grade and the reason for it."""
+        if row.graded:
+            return self(f"grade_{row.graded.grade}"), row.graded.reason
+        return self("ungraded"), self("no_result" if row.answer is None else "not_run")
+
+    def label(self, kind: str, key: object) -> str:
+        """The name of a day, a project, a model, a rule or a tool."""
+        return self(f"no_{kind}") if key in ("", NO_TOOL) and kind != "rule" else str(key)[:500]
+
+    def budget_effect(self, ended: int, healthy: int, turns: int) -> str:
+        effect = self("budget_ends", ended=f"{ended:,}", turns=self.count("turns", turns))
+        return effect + self("comma") + self("budget_healthy", healthy=f"{healthy:,}") if ended else effect

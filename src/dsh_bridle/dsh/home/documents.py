@@ -108,12 +108,16 @@ def read_text(path: Path) -> str:
     """The file's exact text, with its byte order mark and line ends."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise BridleError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB")
-        return data.decode("utf-8")
+            return text_of(file.read(MAX_BYTES + 1), path)
     except OSError as error:
         raise BridleError(f"cannot read {path}: {error.strerror}") from error
+
+
+def text_of(data: bytes, path: Path) -> str:
+    if len(data) > MAX_BYTES:
+        raise BridleError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB")
+    try:
+        return data.decode("utf-8")
     except UnicodeDecodeError as error:
         raise BrokenFile(path, data.count(b"\n", 0, error.start) + 1, "not UTF-8; save the file as UTF-8") from error
 

@@ -55,10 +55,14 @@ def parse_patch(text: str, path: Path) -> list[Entry]:
         line = host_yaml().compose(text).start_mark.line + 1
         raise BrokenFile(path, line, "a patch must be a list, with `- ` before each entry")
     for index, entry in enumerate(entries):
-        if not (isinstance(entry, dict) and _is_row_list(entry.get("insert") or [])):
+        if not is_entry(entry):
             line = host_yaml().compose(text).value[index].start_mark.line + 1
             raise BrokenFile(path, line, "an entry must be a mapping, and its `insert` a list of mappings")
     return entries
+
+
+def is_entry(value: object) -> bool:
+    return isinstance(value, dict) and _is_row_list(value.get("insert") or [])
 
 
 def user_layer(path: Path) -> Layer:

@@ -1,6 +1,6 @@
 """All the runs in some files and folders."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from .decode import decode
 from .files import find_logs
 from .items import Item
 from .lines import Advance, Complain, LogError, LogFile, read_lines
+from .records import Header
 from .session import Session, header_of
 from .tree import link, members, read_tree
 
@@ -18,10 +19,17 @@ _MOST_BAD_RUNS = 20
 class History:
     """`complain` hears of each file that cannot be read, and the others are read all the same.
 
-    `since`, in seconds, spares reading the trees that were last written before it.
+    `since`, in seconds, spares reading the trees that were last written before it, and `wanted` spares those
+    in which it takes no session.
     """
 
-    def __init__(self, paths: Iterable[Path], complain: Complain, since: float | None = None) -> None:
+    def __init__(
+        self,
+        paths: Iterable[Path],
+        complain: Complain,
+        since: float | None = None,
+        wanted: Callable[[Header], bool] = lambda _header: True,
+    ) -> None:
         self._complain = complain
         self._corpora: list[LogFile] = []
         sessions = []
@@ -38,6 +46,7 @@ class History:
             root
             for root in link(sessions)
             if since is None or not all(_ended_before(session, since) for session in members(root))
+            if any(wanted(session.header) for session in members(root))
         ]
 
     def stored_bytes(self) -> int:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...engine.events import Event
 
-Action = Literal["warn", "deny", "stop", "pace", "retry"]
+Action = Literal["warn", "deny", "stop", "pace"]
 
 
 class Opened(Struct, frozen=True, kw_only=True):

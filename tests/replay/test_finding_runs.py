@@ -1,0 +1,93 @@
+"""Filters, order and `--explain`."""
+
+import json
+
+import pytest
+from logs.samples import DAY, NOON, Log
+from replay.runs import governed
+
+
+@pytest.fixture(autouse=True)
+def history(sessions, priced):
+    parent = Log("id-parent", cwd="/code/shop").titled("Fix the Checkout").turn().step().call("subagent", {})
+    parent.child("id-child").turn("Read the cart.").work(9).save(sessions)
+    parent.result().save(sessions)
+    Log("id-blog", time=NOON + DAY, cwd="/code/blog").titled("整理文章").turn().work(4).save(sessions)
+    Log("id-loop", time=NOON - DAY, cwd="/code/shop").titled("Tidy up").turn().work(1).loop(8).save(sessions)
+
+
+@pytest.mark.parametrize(
+    ("options", "found"),
+    [
+        ([], ["id-loop"]),
+        (["--all"], ["id-parent", "id-child", "id-loop", "id-blog"]),
+        (["--sort", "date"], ["id-blog", "id-parent", "id-child", "id-loop"]),
+        (["--sort", "title", "--top", 2], ["id-parent", "id-child", "id-loop"]),
+        (["--search", "checkout FIX"], ["id-parent", "id-child"]),
+        (["--search", "文章"], ["id-blog"]),
+        (["--search", "d-chi"], ["id-child"]),
+        (["--search", "tidy shop"], ["id-loop"]),
+        (["--project", "SHOP"], ["id-parent", "id-child", "id-loop"]),
+        (["--id", "id-parent"], ["id-parent", "id-child"]),
+    ],
+)
+def test_any_run_can_be_found_with_its_subagents_under_it(bridle, replayed, options, found):
+    table = bridle("replay", *options).stdout.partition("\n\n")[0]
+    assert [word for word in table.split() if word.startswith("id-")] == found
+    if options[:1] in (["--search"], ["--project"], ["--id"]):
+        assert set(replayed(*options)) == set(found)
+
+
+def test_json_follows_the_order_that_is_asked_for(replayed):
+    assert list(replayed("--sort", "cost")) == ["id-parent", "id-child", "id-loop", "id-blog"]
+    assert replayed()["id-child"]["parent"] == "id-parent"
+
+
+def test_a_search_that_finds_nothing_says_so(bridle):
+    result = bridle("replay", "--search", "zebra")
+    assert (result.stdout, result.stderr.startswith("No runs for --search zebra in")) == ("", True)
+
+
+def test_explain_gives_each_call_its_grade_and_each_verdict_its_place(bridle):
+    lines = [line.strip() for line in bridle("replay", "--explain", "--id", "id-loop").stdout.splitlines()]
+    assert lines[0] == "id-loop  Tidy up"
+    assert [int(line.split()[0]) for line in lines if line[:1].isdigit() and " bash " in line] == list(range(9))
+    assert lines[lines.index("1  bash git status") + 2].startswith("progress: ")
+    fourth = lines.index("4  bash git status")
+    assert lines[fourth - 1].startswith(">>  would warn (repeat): ")
+    assert lines[fourth + 2].startswith("repeat: The same call")
+    assert lines[fourth + 3].startswith(">>  would deny (repeat): ")
+    assert lines[lines.index("7  bash git status") - 1].startswith(">>  would stop (repeat): ")
+    assert lines[-2].endswith("(would not be made)")
+
+
+def test_explain_works_as_json_and_on_recorded_runs(tmp_path, replayed):
+    call = {"type": "call", "tool": "sh", "args": {"command": "ls"}, "result": "a.txt"}
+    (tmp_path / "runs.jsonl").write_text(
+        json.dumps({"id": "r", "events": [{"type": "step"}, call] * 4}), encoding="utf-8"
+    )
+    line = replayed(tmp_path / "runs.jsonl", "--explain", "--id", "r")["r"]
+    assert [each["grade"] for each in line["explain"]["calls"]] == ["progress", "repeat", "repeat", "repeat"]
+    assert all(each["reason"] for each in [*line["explain"]["calls"], *line["explain"]["verdicts"]])
+    assert [each["call"] for each in line["explain"]["verdicts"]] == [each["call"] for each in line["interventions"]]
+
+
+def test_explain_shows_a_verdict_that_happened_once(sessions, bridle):
+    governed().save(sessions)
+    lines = bridle("replay", "--explain", "--id", "governed").stdout.splitlines()
+    verdicts = [line.split()[1] for line in lines if line.lstrip().startswith(">>")]
+    assert verdicts == ["warned", "denied", "denied", "denied", "stopped"]
+
+
+def test_a_trial_lists_every_run_that_changes_by_title(sessions, bridle):
+    for number in range(25):
+        Log(f"more{number}").titled(f"Task {number}").turn().loop(9).save(sessions)
+    trial = ["--set", "tools.bash.exempt=true"]
+    changed = [line for line in bridle("replay", *trial).stdout.splitlines() if line.startswith("  Task")]
+    assert len(changed) == 25
+    assert all("1 stop" in line and line.endswith("-> nothing") for line in changed)
+    *progress, last = map(json.loads, bridle("replay", "--summary", "--progress", *trial).stdout.splitlines())
+    assert progress == sorted(progress, key=lambda line: line["progress"])
+    assert progress[-1] == {"progress": 1}
+    assert last["comparison"]["changed"] == len(last["comparison"]["runs"]) == 26
+    assert {(run["before"]["stop"], run["after"]["stop"]) for run in last["comparison"]["runs"]} == {(1, 0)}
