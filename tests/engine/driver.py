@@ -1,12 +1,15 @@
 """Plays a model that ignores what it is told against the engine alone."""
 
+from contextlib import ExitStack, contextmanager
 from itertools import count
+from re import compile as pattern
+from unittest.mock import patch
 
 from dsh_bridle import Call, Config, Engine, Result, Step
 
 
-def did(tool, text="", *, error=False, exit_code=None, seconds=0.0, **arguments):
-    """A call, and what it gives if it runs."""
+def did(tool, text="", /, *, error=False, exit_code=None, seconds=0.0, **arguments):
+    """A call, and what it gives if it runs. `text` may be a function of the time."""
     return {"tool": tool, "arguments": arguments, "result": (text, error, exit_code), "seconds": seconds}
 
 
@@ -14,14 +17,38 @@ def shell(command, text="", **outcome):
     return did("bash", text, command=command, **outcome)
 
 
+def known(made, *, ended=None, **facts):
+    """The same call with facts: `ended` has those of its result."""
+    return {**made, "facts": facts, "ended": ended or {}}
+
+
+def told(kind, *args):
+    """An event in place of a step."""
+    return lambda run: run.send(kind, *args)
+
+
+@contextmanager
+def without(*cues):
+    with ExitStack() as stack:
+        for cue in cues:
+            stack.enter_context(patch.object(cue, "pattern", pattern("(?!)")))
+        yield
+
+
 class Driver:
-    def __init__(self, agent="main", engine=None, **config):
+    """One that `waits` holds a paced poll back. Otherwise it takes any verdict on a call for a denial."""
+
+    def __init__(self, agent="main", engine=None, *, waits=False, timed=True, **config):
         self.engine, self.agent = engine or Engine(Config(**config)), agent
-        self.verdicts, self.steps, self.ran, self.now = [], 0, 0, 0.0
-        self._ids = count()
+        self.verdicts, self.holds, self.grades, self.steps, self.ran, self.now = [], [], [], 0, 0, 0.0
+        self._ids, self._waits, self._timed = count(), waits, timed
 
     def send(self, kind, *args, **fields):
-        verdict = self.engine.handle(kind(*args, agent=self.agent, time=self.now, **fields))
+        verdict = self.engine.handle(kind(*args, agent=self.agent, time=self.now if self._timed else None, **fields))
+        if verdict and self._waits and verdict.action == "deny" and verdict.retry_after:
+            self.holds.append(verdict.retry_after)
+            self.now += verdict.retry_after
+            return None
         if verdict and not verdict.held:
             self.verdicts.append(verdict)
         return verdict
@@ -29,6 +56,9 @@ class Driver:
     def play(self, steps, thinking=1.0):
         """Each step is a call or a list of them. Ends at a stop."""
         for calls in steps:
+            if callable(calls):
+                calls(self)
+                continue
             if (verdict := self.send(Step)) and verdict.action == "stop":
                 break
             self.steps += 1
@@ -39,12 +69,14 @@ class Driver:
 
     def call(self, made, parent=None):
         call_id = str(next(self._ids))
-        if denial := self.send(Call, call_id, made["tool"], made["arguments"], parent):
+        if denial := self.send(Call, call_id, made["tool"], made["arguments"], parent, **made.get("facts", {})):
             self.send(Result, call_id, denial.message, is_error=True, blocked=True)
         else:
             self.ran += 1
             self.now += made["seconds"]
-            self.send(Result, call_id, *made["result"])
+            text, *status = made["result"]
+            self.send(Result, call_id, text(self.now) if callable(text) else text, *status, **made.get("ended", {}))
+            self.grades.append(self.engine.last_grade(self.agent))
         return denial
 
     @property

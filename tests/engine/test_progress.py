@@ -70,7 +70,7 @@ def test_a_count_that_moves_is_news_but_not_for_ever():
 
 
 def test_printing_one_s_own_words_does_not_go_on_for_ever():
-    lines = [f"{first} {second}" for first in WORDS for second in WORDS[:4]]
+    lines = [f"{first} {second}" for first in WORDS[4:] for second in WORDS[:4]]
     assert Driver().play([shell(f"echo {line}", line) for line in lines]).stopped_by == "stall"
     assert Driver().play([shell(f"echo {line} >> notes.txt") for line in lines[:80]]).left_alone
 

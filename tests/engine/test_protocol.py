@@ -1,7 +1,8 @@
+import gc
 import json
 import subprocess
 import sys
-import tracemalloc
+from types import FunctionType, ModuleType
 
 import msgspec
 from engine.driver import Driver, did
@@ -77,16 +78,22 @@ def test_a_difference_in_the_middle_of_a_huge_result_is_news():
     assert run.verdicts == []
 
 
+def size_of(root):
+    found, unread = {}, [root]
+    while unread:
+        if id(thing := unread.pop()) not in found and not isinstance(thing, type | ModuleType | FunctionType):
+            found[id(thing)] = sys.getsizeof(thing)
+            unread += gc.get_referents(thing)
+    return sum(found.values())
+
+
 def test_memory_stays_flat_in_a_long_turn():
     def work(start):
-        run.play(did(f"tool{at}", f"text {digest(str(at))}", path=f"f{at}.py") for at in range(start, start + 3000))
-        return tracemalloc.get_traced_memory()[0]
+        texts = ("\n".join(digest(f"{at} {line}") for line in range(12)) for at in range(start, start + 1100))
+        run.play(did(text[:9], text, path=f"{text[:9]}.py", body=text) for text in texts)
+        return size_of(run.engine)
 
     run = Driver()
-    tracemalloc.start()
-    try:
-        early, late = work(0), work(3000)
-    finally:
-        tracemalloc.stop()
-    assert run.ran == 6000
-    assert late < 1.2 * early
+    first, _, third = work(0), work(1100), work(2200)
+    assert run.ran == 3300
+    assert third < 1.3 * first

@@ -18,6 +18,7 @@ from .progress import Evidence, Row, grade
 from .recent import Recent
 
 _CHECKS_PER_ACT = 4
+_ROWS_OF_A_TABLE = 3
 
 
 @dataclass(slots=True)
@@ -64,7 +65,7 @@ class Memory:
         self.step = self.idle_calls = 0
         self.open_calls: Recent[str, Attempt] = Recent()
         # Results and reports are numbered, and these say which was the latest of its kind.
-        self.number = self.last_progress = self.last_advance = self.last_wait = 0
+        self.number = self.last_advance = self.last_wait = 0
         self._last_change = self._last_act = self._last_compaction = 0
         self._member, self._speaker, self._lines = member, Speaker(), Lines()
         self._sightings: Recent[str, Sighting] = Recent()
@@ -87,8 +88,8 @@ class Memory:
         return None if self.clock.waited_since(seen.wait_clock) else seen
 
     def add_compaction(self) -> None:
-        # Only progress earns another rereading.
-        if self.last_progress >= self._last_compaction:
+        # Only work earns another rereading.
+        if self.last_advance >= self._last_compaction:
             self.number += 1
             self._last_compaction = self.number
 
@@ -104,9 +105,11 @@ class Memory:
     def add_report(self, text: str) -> Row:
         self.clock.add_gap()
         news = self._lines.take_in(steady(clip(text).lower()), Echo(None)).news
-        row = grade(Evidence(news, message=True, chatter=self._member.is_chatter(text)))
-        if row.grade is Grade.PROGRESS:
-            self._book(row)
+        reply, to_message = self._member.hear(text)
+        row = grade(Evidence(news, message=True, reply=reply, to_message=to_message))
+        self._book(row)
+        if row.why is not Why.CHATTER:  # Whatever sent it may have changed something.
+            self._last_change = self.number
         return row
 
     def add_call(self, attempt: Attempt) -> None:
@@ -130,6 +133,7 @@ class Memory:
             self._weigh_new(reading, sighting, evidence)
         evidence.program = attempt.made_calls and (attempt.had_denial or evidence.news is not News.WORDS)
         row = grade(evidence)
+        self.idle_calls += 1
         self._book(row)
         if row.grade is Grade.PROGRESS:
             self._member.add_work()
@@ -165,7 +169,11 @@ class Memory:
         evidence.acted_since = max(seen.number, self.number - _CHECKS_PER_ACT) < self._last_act
         if novelty.news is News.WORDS and novelty.skeleton == seen.skeleton:
             evidence.news = News.NUMBERS
-        _follow_figures(novelty.figures if evidence.news is News.NUMBERS else None, sighting, seen, evidence)
+        sighting.figures = novelty.figures if evidence.news is News.NUMBERS else seen.figures
+        sighting.rose = seen.rose or sighting.figures > seen.figures > ()
+        sighting.fell = seen.fell or sighting.figures < seen.figures
+        evidence.moved = sighting.figures != seen.figures
+        evidence.steady = not (sighting.rose and sighting.fell) or len(novelty.unseen) >= _ROWS_OF_A_TABLE
         if (alive := reading.alive) is None:
             under_way = seen.poll or (evidence.moved and evidence.steady and not evidence.changed_since)
             alive = reading.says_pending or (under_way and reading.has_percentage)
@@ -175,31 +183,20 @@ class Memory:
         sighting.sampling = sighting.sample != seen.sample
         self.clock.add_call(reading, is_poll=alive)
         evidence.waited = self.clock.waited_since(seen.wait_clock)
-        if evidence.waited:
+        if evidence.waited or evidence.by_person:
             sighting.times = 0
         elif self.unchanged(attempt) and _is_the_same(sighting, seen, evidence):
             sighting.times += seen.times
 
     def _book(self, row: Row) -> None:
         self.number += 1
-        self.idle_calls += 1
         if row.grade is Grade.WAITING:
             self.last_wait = self.number
         if row.grade is Grade.PROGRESS or row.why is Why.ONE_ANSWER:
             self.last_advance = self.number
         if row.grade is Grade.PROGRESS:
-            self.last_progress, self.idle_calls = self.number, 0
+            self._last_change, self.idle_calls = self.number, 0
             self.clock.on_progress()
-            if row.why is not Why.NEW_FIGURES:  # Or two counters would excuse each other for ever.
-                self._last_change = self.number
-
-
-def _follow_figures(figures: tuple[float, ...] | None, sighting: Sighting, seen: Sighting, evidence: Evidence) -> None:
-    sighting.figures = seen.figures if figures is None else figures
-    evidence.moved = sighting.figures != seen.figures
-    sighting.rose = seen.rose or sighting.figures > seen.figures > ()
-    sighting.fell = seen.fell or sighting.figures < seen.figures
-    evidence.steady = not (sighting.rose and sighting.fell)
 
 
 def _is_the_same(sighting: Sighting, seen: Sighting, evidence: Evidence) -> bool:

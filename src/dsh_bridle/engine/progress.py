@@ -15,7 +15,10 @@ class Evidence:
     news: News
     message: bool = False
     """It comes from another agent or a job, and answers no call."""
-    chatter: bool = False
+    reply: bool = False
+    """It is short and follows a call of this agent, and no agent has worked since the message before."""
+    to_message: bool = False
+    """That call was itself a message."""
     by_person: bool = False
     program: bool = False
     """Its own calls were graded, and it adds nothing to them or had one denied."""
@@ -32,7 +35,7 @@ class Evidence:
     moved: bool = False
     """Against this call's last result, a number that is no id has moved."""
     steady: bool = False
-    """That number has never turned back."""
+    """That number has never turned back, or whole rows of numbers are new."""
     poll: bool = False
     waited: bool = False
     same_plan: bool = False
@@ -52,7 +55,8 @@ class Row(NamedTuple):
 
 TABLE = (
     Row(Why.PERSON, Grade.PROGRESS, lambda it: it.by_person),
-    Row(Why.CHATTER, Grade.REPEAT, lambda it: it.chatter),
+    Row(Why.CHATTER, Grade.REPEAT, lambda it: it.reply and it.to_message),
+    Row(Why.SHORT_REPLY, Grade.UNCLEAR, lambda it: it.reply),
     Row(Why.PROGRAM, Grade.NEUTRAL, lambda it: it.program),
     Row(Why.ERROR, Grade.FAILED, lambda it: it.error),
     Row(Why.SAME_PLAN, Grade.REPEAT, lambda it: it.same_plan),
@@ -60,14 +64,13 @@ TABLE = (
     Row(Why.OLD_MESSAGE, Grade.NEUTRAL, lambda it: it.message),
     Row(Why.CHANGED, Grade.PROGRESS, lambda it: it.changed and not (it.again or it.twin)),
     Row(Why.POLL, Grade.WAITING, lambda it: it.poll and it.again),
-    Row(Why.NEW_FIGURES, Grade.PROGRESS, lambda it: it.moved and it.changed_since),
     Row(Why.EXIT_CODE, Grade.FAILED, lambda it: it.failed),
     Row(Why.WAITED, Grade.WAITING, lambda it: it.waited),
     Row(Why.REREAD, Grade.NEUTRAL, lambda it: it.forgotten),
     Row(Why.RECHECK, Grade.NEUTRAL, lambda it: it.acted_since),
     Row(Why.LOOK_BACK, Grade.EMPTY, lambda it: it.changed_since),
     Row(Why.MOVING, Grade.UNCLEAR, lambda it: it.moved and it.steady),
-    Row(Why.REARRANGED, Grade.STALE, lambda it: it.again and it.news is News.NOTHING and not it.usual),
+    Row(Why.REARRANGED, Grade.STALE, lambda it: it.again and (it.news is News.ECHO or not it.usual)),
     Row(Why.SAME_CALL, Grade.REPEAT, lambda it: it.again),
     Row(Why.TWIN, Grade.REPEAT, lambda it: it.twin),
     Row(Why.KNOWN_LINES, Grade.STALE, lambda it: not it.usual),

@@ -17,20 +17,23 @@ class Grade(Code):
 class Why(Code):
     PERSON = "A person answered.", "用户做出了回答。"
     CHATTER = "Agents trade short messages while none of them works.", "代理之间互发短消息，却都没有在工作。"
+    SHORT_REPLY = (
+        "A short message came, and no agent has worked since the last.",
+        "收到一条短消息，其间没有代理在工作。",
+    )
     PROGRAM = "A program is judged by the calls that it made.", "程序按其内部的调用来评判。"
     ERROR = "The tool reported an error.", "工具报告了错误。"
     SAME_PLAN = "The plan's statuses are as they were before.", "计划中各项的状态与之前相同。"
     NEW_LINES = "It shows lines that this agent has not seen.", "出现了该代理未见过的内容。"
     OLD_MESSAGE = "The message says nothing new.", "消息中没有新内容。"
     CHANGED = "The tool says that this new call changed something.", "工具表明这个新调用做出了改动。"
-    NEW_FIGURES = "Its numbers moved after a change.", "改动之后，结果中的数字发生了变化。"
     POLL = "It polls something that is still running.", "轮询的任务仍在运行。"
     EXIT_CODE = "The command failed in words that were seen before.", "命令失败，报错内容之前已经出现过。"
     WAITED = "The agent waited, as it had asked to.", "代理按自己的要求进行了等待。"
     REREAD = "It is the first rereading since the context was shortened.", "这是上下文压缩后的第一次重读。"
     RECHECK = "It looks again after a change.", "改动之后再次查看。"
     LOOK_BACK = "It looks back at a known result after progress.", "取得进展之后，回看了已知的结果。"
-    MOVING = "Only a number moved, and always the same way.", "只有数字在朝同一个方向变化。"
+    MOVING = "Only a count or a table of numbers moved.", "只有计数或表格中的数字在变化。"
     REARRANGED = "It shows known lines in a new arrangement.", "内容都是已知的，只是排列不同。"
     SAME_CALL = (
         "The same call gave nothing new, apart from noise and ids.",

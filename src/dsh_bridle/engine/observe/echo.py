@@ -5,8 +5,9 @@ from functools import cached_property
 
 from .attempt import Attempt
 
-WORD = re.compile(r"[^\W_]+")
-_NAME = re.compile(r"[\w./\\-]*+")
+# From U+2E80 on come the scripts that put no spaces around a word.
+WORD = re.compile(r"[^\W_\u2e80-\U0010ffff]+|[^\W\x00-\u2e7f]+")
+_NAME = re.compile(r"(?:[^\W\u2e80-\U0010ffff]|[./\\-])++")
 _PATH = re.compile(r"[/\\]|\w\.[^\W\d]")
 _SEPARATOR = re.compile(r"[/\\]")
 _KEY = re.compile(r'"\w++": ')
@@ -33,8 +34,7 @@ class Echo:
 
     @cached_property
     def _unspaced(self) -> list[str]:
-        """Some languages put no spaces around a word."""
-        words = (word for word in self._words if max(word) >= "\u2e80")
+        words = (word for word in self._words if word >= "\u2e80")
         return sorted(words, key=lambda word: (-len(word), word))[:_MOST_UNSPACED]
 
     def is_in(self, text: str) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from .echo import Echo
-from .noise import digest, without_numbers
+from .noise import digest
 
 GENERATION = 4800
 """An agent remembers between one and two generations of lines."""
@@ -20,14 +20,14 @@ _NUMBERING = re.compile(rb"\n[ \t]*+(?:\d++(?:[:|\t]|[.)] )[ \t]*+)?")
 _LINES_OF_A_LISTING = 3
 _RECORDS_TO_LINES = bytes.maketrans(b"{}", b"\n\n")  # JSON often comes as one line.
 _ID = re.compile(
-    r"""(?<![a-z0-9])(?:
-        (?=[a-z0-9]{6})[a-z]*+\d++[a-z]++\d[a-z0-9]*+                    # letters and digits, mixed
-        | (?:id|ref|key)["']?\s?[:=]\s?["']?[\w-]++ | (?:id|ref)\ \d++   # after its label
-    ) | (?:\#|编号\W{0,2})[a-z-]{0,16}+\d++
-    | (?<=[a-z]/)(?<!page/)\d++(?![\w.])                                # in an address
+    r"""(?<![a-z0-9])(?=[a-z0-9]{6})[a-z]*+\d++[a-z]++\d[a-z0-9]*+                  # letters and digits, mixed
+    | (?:id|ref|key|token|cursor)["']?\s?[:=]\s?["']?(?=[a-z_-]{0,9}+[\w-])[\w=-]++  # long or numbered, after a label
+    | (?:\b(?:id|ref)\ |\#|编号\W{0,2})[a-z-]{0,16}+\d++
+    | (?<=[a-z]/)(?<!page/)\d++(?![\w.])                                            # in an address
     """,
     re.VERBOSE,
 )
+_NUMBERED = re.compile(r"(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*+")
 _FIGURE = re.compile(r"[0-9]{1,30}(?:\.[0-9]{1,30})?")
 
 
@@ -90,9 +90,9 @@ class Lines:
         for line in unseen:
             text = line.decode(errors="replace")
             words = " ".join(sorted(set(echo.own_words(text))))
-            plain = sorted(set(without_numbers(" ".join(echo.own_words(_ID.sub(" ", text)))).split()))
+            plain = " ".join(sorted(set(echo.own_words(_NUMBERED.sub(" ", _ID.sub(" ", text))))))
             new_numbers |= bool(words) and self._is_new(crc32(words.encode(), _LESS_ECHO))
-            new_words |= bool(plain) and self._is_new(crc32(b" ".join(plain), _LESS_NUMBERS))
+            new_words |= bool(plain) and self._is_new(crc32(plain.encode(), _LESS_NUMBERS))
         return News.WORDS if new_words else News.NUMBERS if new_numbers else News.ECHO
 
     def _is_new(self, key: int) -> bool:

@@ -55,12 +55,11 @@ class Member:
     def add_work(self) -> None:
         self._team.work += 1
 
-    def is_chatter(self, message: str) -> bool:
-        """Whether this is a short answer to the agent's own message, with no work by anyone since the last one."""
+    def hear(self, message: str) -> tuple[bool, bool]:
+        """Whether it is a short reply with no work behind it, and whether the agent's own call was a message."""
         tool, self._latest_tool = self._latest_tool, None
         idle, self._work = self._work == self._team.work, self._team.work
         if tool is None or not idle or len(message) > _LONGEST_CHATTER:
-            return False
-        return cues.MESSAGE.is_in(tool) or any(
-            said.by is not self._name and said.tool == tool and said.text in message for said in self._team.said
-        )
+            return False, False
+        others = (said.text for said in self._team.said if said.by is not self._name and said.tool == tool)
+        return True, cues.MESSAGE.is_in(tool) or any(text in message for text in others)

@@ -31,7 +31,7 @@ class WaitClock:
         self._now: float | None = None
         self._gap = self._held = self._idle_since = 0.0
         self._waits = 0
-        self._waited_in_step = False
+        self._waited_in_step = self._model_runs = False
 
     @property
     def time(self) -> float:
@@ -39,7 +39,8 @@ class WaitClock:
         return self.seconds + self._held if self._now is None else self._now
 
     def tick(self, now: float | None) -> None:
-        self._gap = 0 if now is None or self._now is None else now - self._now
+        self._gap = 0 if now is None or self._now is None or self._model_runs else now - self._now
+        self._model_runs = False
         if self._now is None and now is not None:
             self._idle_since = now
         self._now = now
@@ -74,7 +75,7 @@ class WaitClock:
 
     def next_step(self) -> None:
         self._waits += self._waited_in_step
-        self._waited_in_step = False
+        self._waited_in_step, self._model_runs = False, True
 
     def on_progress(self) -> None:
         self._waits = 0

@@ -65,9 +65,11 @@ class Gauge:
     _warned: bool = False
 
     def add(self, share: float) -> Action | None:
-        self.level += share
         self.count += 1
-        level = round(self.level, 6)
+        return self.fill_to(self.level + share)
+
+    def fill_to(self, level: float) -> Action | None:
+        self.level, level = level, round(level, 6)
         if level >= 1:
             return "wrap_up"
         if level >= self.warn_at and not self._warned:

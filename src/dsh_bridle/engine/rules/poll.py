@@ -32,8 +32,7 @@ class Poll(Detector):
 
     def on_progress(self) -> None:
         self._patience, self._refusals = Gauge(_WARN_AT), Gauge()
-        self._since = self._until = 0.0
-        self._minutes = 0.0
+        self._since = self._still_since = self._until = 0.0
         self._tool = self._refused = ""
 
     def on_call(self, attempt: Attempt) -> Finding | None:
@@ -54,8 +53,9 @@ class Poll(Detector):
             self._refused = ""
         if outcome.row.grade is Grade.WAITING and threshold:
             if not self._tool:
-                self._since = self._until = now
-            self._minutes += (now - self._until) / 60 / room
+                self._since = now
+            if outcome.evidence.moved or not self._tool:
+                self._still_since = now
             self._until, self._tool = now, quoted(attempt.tool)
         subject = self._subjects.pop(attempt.topic, None)
         if not (outcome.evidence.poll and threshold):
@@ -71,8 +71,9 @@ class Poll(Detector):
         return self.finding("warn", Loop.SPACING, tool=quoted(attempt.tool))
 
     def on_step(self) -> Finding | None:
-        refused, minutes, self._refused, self._minutes = self._refused, self._minutes, "", 0.0
-        if action := self._patience.add(minutes / self.config.max_poll_minutes):
+        refused, self._refused = self._refused, ""
+        seconds = max(self._until - self._still_since, (self._until - self._since) / ROOM_WHEN_MOVING)
+        if action := self._patience.fill_to(seconds / 60 / self.config.max_poll_minutes):
             return self.finding(action, Loop.LONG_WAIT, tool=self._tool, minutes=(self._until - self._since) / 60)
         if refused and (action := self._refusals.add(1 / STEPS_WITHOUT_WAITING)):
             return self.finding(action, Loop.NEVER_WAITS, tool=refused, steps=self._refusals.count)

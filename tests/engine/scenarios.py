@@ -1,0 +1,262 @@
+"""Loops to stop and healthy work to leave alone, each in several wordings. benchmarks/cues.py plays them too.
+
+The model takes 3 seconds a step. The names of files and other data come from `Names`, so that a test can change them.
+"""
+
+import json
+import random
+from itertools import cycle, islice
+from typing import NamedTuple
+
+from engine.driver import Driver, did, known, shell, told
+
+from dsh_bridle import AutoTurn, Compaction, Report, UserMessage
+from kit.scripts import WORDS
+
+LONG = 250
+NAMES = [first + second for first in WORDS[:8] for second in WORDS]
+NEWS = [name[::-1] for name in NAMES]
+"""Words that no call holds."""
+
+
+class Names(NamedTuple):
+    file: str = "model"
+    folder: str = "private"
+    item: str = "acme"
+
+
+class Scenario(NamedTuple):
+    name: str
+    steps: list
+    within: int | None = None
+    """For a runaway. Other scenarios must finish, with no denial."""
+    warnings: tuple[str, ...] = ()
+    """The rules that warn one that finishes."""
+    config: dict = {}  # noqa: RUF012
+
+    def play(self):
+        return Driver(waits=True, **self.config).play(self.steps, thinking=3)
+
+    def holds(self, run):
+        if self.within:
+            return run.stopped_by is not None and 3 <= run.steps <= self.within
+        return run.left_alone and tuple(verdict.rule for verdict in run.verdicts) == self.warnings
+
+
+def loop(*steps):
+    return list(islice(cycle(steps), LONG))
+
+
+def each(step_at, count=LONG):
+    return [step_at(at) for at in range(count)]
+
+
+def rounds(steps_at, count=LONG):
+    return [step for at in range(count) for step in steps_at(at)]
+
+
+def repeats(names):
+    file, folder, item = names
+    yield Scenario("exact repeat", loop(shell(f"echo {item}", item)), 10)
+    yield Scenario("changing label", each(lambda at: shell("echo idle", "idle", description=f"Idle {at}")), 10)
+    yield Scenario("changing counter", each(lambda at: shell(f"echo idle {at}", f"idle {at}")), 16)
+    yield Scenario("changing comment", each(lambda at: shell(f"true #{NAMES[at]}")), 10)
+    yield Scenario("eight-call cycle", loop(*each(lambda at: did("find", NEWS[at], key=NAMES[at]), 8)), 44)
+    yield Scenario("two tools in turn", loop(shell(f"ls {folder}", f"{file}.py"), did("read", "x = 1", path=file)), 14)
+    yield Scenario(
+        "timestamped output",
+        each(lambda at: shell("./run", f"failed at 2027-01-05T10:{at // 60:02}:{at % 60:02},{at}+00:00")),
+        14,
+    )
+    yield Scenario("growing command", each(lambda at: shell(f"cat {file};" * (at + 1), "alpha\n" * (at + 1))), 20)
+    yield Scenario("ignored denials", loop(did("wipe", path=file)), 10, config={"deny_tools": ("wipe",)})
+    swaps = [known(did("edit", path=file, old=a, new=b), ended={"changed": True}) for a, b in ("rb", "br")]
+    yield Scenario("edit and revert", [did("read", "red", path=file), *loop(*swaps)], 16)
+    reads = each(lambda at: did("read", NEWS[at], path=f"{folder}/{NAMES[at]}"), 5)
+    yield Scenario("compaction thrash", loop(*reads, told(Compaction)), 30)
+    state = shell(f"cat {file}.txt", "unchanged")
+    yield Scenario("loop across turns", loop(told(AutoTurn), state, state, []), 8 * 3)
+    for command in (f"python {file}.py", f"python delay_{file}.py", f"python score.py {folder}/watchlist.txt"):
+        yield Scenario("slow command", loop(shell(command, "accuracy 0.61", seconds=15)), 14)
+    for line in (
+        "1 test failed in parser",
+        "1 test failed in parser, 4 remaining",
+        "1 failed, 2 pending",
+        "1 个测试未通过",
+    ):
+        yield Scenario("failing check", loop(shell(f"make {item} | tail -1", line, seconds=15)), 14)
+    yield Scenario("slow echo of a name", loop(shell(f"./scan {folder}/{file}", f"{folder}/{file}", seconds=15)), 14)
+    yield Scenario("slow tool", loop(did("get_status", f"{item}: green", seconds=5, name=item)), 14)
+    for frames, form in (
+        ("|/-\\", "\x1b[2K\x1b[1G{} Lade\x1b[0m"),
+        ("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", "{0} Lade\n{0} Lade\n\x1b[32mfertig\x1b[0m"),
+        ("◐◓◑◒", "\r{} 安装\r完成"),
+        (["", ".", "..", "..."], "Lade{}"),
+    ):
+        yield Scenario("spinner", loop(*(shell("./setup", form.format(frame)) for frame in frames)), 14)
+    click = "### Ran\nawait page.click();\n### Snapshot\n- [Snapshot](page-2027-01-05T10-{:02}-{:02}-{:03}Z.yml)"
+    yield Scenario(
+        "dead button", each(lambda at: did("mcp__pw__browser_click", click.format(*divmod(at, 60), at), ref="e2")), 14
+    )
+    yield Scenario("stuck key", loop(did("press_key", "ok", key="Tab")), 40)
+
+
+def failures(names):
+    file, folder, item = names
+    yield Scenario("unknown tool", each(lambda at: did("seek", 'no tool "seek"', error=True, query=NAMES[at])), 10)
+    yield Scenario("broken shell", each(lambda at: shell(f"exit 134 # {NAMES[at]}", exit_code=134)), 16)
+    yield Scenario("silent failures", each(lambda at: shell(f"./{NAMES[at]} {file}", exit_code=1)), 16)
+    for refusal in ("permission denied: {}", "{}: Zugriff verweigert", "无权写入{}文件"):
+        paths = [f"{folder}/{name}.txt" for name in NAMES[:LONG]]
+        yield Scenario("forbidden folder", [did("write", refusal.format(at), error=True, path=at) for at in paths], 14)
+    pages = each(lambda at: known(did("fetch", NEWS[at], url=f"{item}/{at}"), ended={"http_status": 404}))
+    yield Scenario("missing pages", pages, 26)
+    yield Scenario("dead server", loop(did("get", "ECONNRESET", error=True, url=item)), 20)
+    start = shell(f"make {item}", "started job bash-{}", run_in_background=True)
+    yield Scenario(
+        "background job loop",
+        rounds(
+            lambda at: [
+                {**start, "result": (f"started job bash-{at}", False, 0)},
+                did("job_output", "no rule", exit_code=2, job_id=f"bash-{at}"),
+            ]
+        ),
+        30,
+    )
+    for check in (shell("pytest", "1 nicht bestanden", exit_code=1), shell("pytest | tail -1", "1 failed, 8 passed")):
+        edits = rounds(lambda at, check=check: [did("edit", "ok", path=f"{file}.py", new=NAMES[at]), check])
+        yield Scenario("edits that miss the cause", edits, 50)
+
+
+def small_differences(names):
+    file, folder, item = names
+    chance = random.Random(0)
+    for receipt in ('{{"id": {0}, "url": "https://x.test/p/1#r{0}"}}', "Kommentar {} erstellt", "评论{}已创建"):
+        for tool, body in (
+            ("create", "LGTM"),
+            ("kommentieren", "This looks good to me."),
+            ("评论", "这个改动看起来没问题"),
+        ):
+            ids = chance.sample(range(10**6, 10**7), LONG)
+            yield Scenario("duplicate comments", [did(tool, receipt.format(id), body=body) for id in ids], 12)
+    yield Scenario("duplicate issues", each(lambda at: shell(f"gh issue create -t {item}", f"x.test/issues/{at}")), 12)
+    commits = each(lambda _: shell("git commit --amend", f"[main {chance.getrandbits(28):07x}] {item}"))
+    yield Scenario("amended commits", commits, 20)
+    yield Scenario("noisy number", each(lambda _: shell("free", f"frei: {chance.randrange(9999)} kB")), 20)
+    for counter in ("thoughtNumber", "n", "序号"):
+        thoughts = each(
+            lambda at, counter=counter: did(
+                "think",
+                json.dumps({counter: at, "history": at + 7}, indent=1),
+                thought="Look at it again.",
+                **{counter: at},
+            )
+        )
+        yield Scenario("rising thought number", thoughts, 30)
+    yield Scenario("numbered note", each(lambda at: did("note", "ok", text=f"Noch dabei, Versuch {at}")), 30)
+    yield Scenario("counted tries", each(lambda at: did("sync", "ok", target=item, attempt=at)), 16)
+    for lines in ([f"{at + 1}: {NEWS[at]} = {at}" for at in range(200)], [f"{at + 1}\tline {at}" for at in range(200)]):
+
+        def window(at, lines=lines):
+            start, size = at * 7 % 150, 5 + at % 40
+            text = "\n".join([*lines[start : start + size], f"(lines {start + 1}-{start + size} of 200)"])
+            return did("read", text, path=file, offset=start, limit=size)
+
+        yield Scenario("overlapping rereads", [did("read", "\n".join(lines), path=file), *each(window)], 30)
+    hits = [f"{folder}/{name}.py" for name in NEWS[:12]]
+    for listing in (
+        "\n".join,
+        lambda found: "\n".join(f"{at}. {hit}" for at, hit in enumerate(found)),
+        lambda found: json.dumps([{"path": hit} for hit in found]),
+    ):
+        searches = each(lambda at, listing=listing: did("suche", listing(chance.sample(hits, 9)), query=NAMES[at]))
+        yield Scenario("reshuffled hits", searches, 30)
+    yield Scenario("the same hits", each(lambda at: did("search", "\n".join(hits[:3]), query=NAMES[at])), 40)
+    yield Scenario("fruitless search", each(lambda at: did("seek", f"No results for {NAMES[at]}", q=NAMES[at])), 40)
+    for answer in (
+        "request denied",
+        "request rejected",
+        "not done",
+        "操作已失败",
+        "{} abgelehnt (ref 4{})",
+        "无法获取{}",
+    ):
+        asks = each(lambda at, answer=answer: did("order", answer.format(NAMES[at], at * 37), item=NAMES[at]))
+        yield Scenario("refusal", asks, 150)
+    plans = each(lambda at: did("todo_write", "3 pending", todos=[{"content": NAMES[at], "status": "pending"}] * 3))
+    yield Scenario("todo churn", plans, 16)
+    thanks = rounds(lambda at: [told(Report, f"Thanks, {NEWS[at]}!"), did("send_message", "sent", text=NAMES[at])])
+    yield Scenario("thanking agents", thanks, 15)
+
+
+def polls(names):
+    item = names.item
+    for answer in ("running", '{"state": "PROVISIONING"}', "任务运行中"):
+        yield Scenario("endless poll", loop(did("job", answer, job=f"{item}-1")), 60)
+    yield Scenario("endless poll, unknown words", loop(did("job", "läuft noch", job=item)), 60)
+    yield Scenario("endless patient poll", loop(shell("sleep 600", seconds=600), did("job", "läuft", job=item)), 60)
+    for answer in ("running", "läuft noch"):
+        yield Scenario("patient poll", [shell("sleep 30", seconds=30), did("job", answer, job=f"{item}-1")] * 20)
+    quick = did("job", lambda now: "running" if now < 45 else "done", job=f"{item}-1")
+    yield Scenario("quick polls of a live job", [quick] * 9, warnings=("poll",))
+    live = known(did("ausgabe", "", job=item), effect="poll", subject="j", alive=True)
+    yield Scenario("quick polls, by a fact", [live] * 9, warnings=("poll",))
+    rising = each(lambda at: did("job", f"Fortschritt {at // 6 * 10} %", job=item), 60)[5:]
+    yield Scenario("rising percentage", rising, warnings=("poll",))
+    fan_out = [did("job", answer, job=f"j{at}") for answer in ["running"] * 3 + ["done"] for at in range(8)]
+    yield Scenario("fan-out polls", fan_out, warnings=("poll",))
+    yield Scenario("polling, new output", each(lambda at: did("job", f"compiled {NEWS[at]}", job=item), 16))
+    yield Scenario("long poll", [did("next_event", "nichts", seconds=5, queue=item)] * 60)
+    yield Scenario("slow status", [did("stack_status", "CREATE_IN_FLIGHT", seconds=25, stack=item)] * 60)
+    growth = rounds(lambda at: [shell("sleep 60", seconds=60), shell("wc -l out", f"{at * 50} out")], 300)
+    yield Scenario("a count that grows overnight", growth)
+
+
+def work(names):
+    file, folder, item = names
+    chance = random.Random(0)
+    rebuild = rounds(
+        lambda at: [did("edit", "ok", path=file, new=NAMES[at]), shell(f"grep -q x {file}", exit_code=1)], 8
+    )
+    yield Scenario("edit then rebuild", rebuild)
+    probes = each(lambda at: did("read", f"no file {NAMES[at]}", error=True, path=NAMES[at]), 8)
+    yield Scenario("parallel probes fail", [probes, did("read", "here", path=file)])
+    for faults in (["timeout", "timeout", "503", "429", "ECONNRESET"], ["请求超时"] * 5):
+        tries = [did("get", fault, error=True, url=f"{item}.test") for fault in faults]
+        yield Scenario("transient failures", [*tries, did("get", "the page", url=f"{item}.test")])
+    yield Scenario("late difference", each(lambda at: did("scan", "banner. " * 250 + NEWS[at], path=folder), 15))
+    yield Scenario("recurring check", [told(UserMessage), shell("git status", "clean"), []] * 15)
+    yield Scenario("guard switched off", [shell("echo clean", "clean")] * 60, config={"repeat_threshold": 0})
+    yield Scenario("constant acknowledgement", each(lambda at: did("apply", "ack", path=file, new=NAMES[at]), 60))
+    for answer in ("saved", "gespeichert", "👍", "已保存{}", '{{\n"ok": true,\n"customer": "{}"\n}}'):
+        tags = each(lambda at, answer=answer: did("tag", answer.format(NAMES[at]), customer=NAMES[at]), 80)
+        yield Scenario("receipt", tags, warnings=("stall",))
+    yield Scenario("numbered rows", each(lambda at: did("tag", "ok", zeile=at, tag=item), 60))
+    yield Scenario("one text, many issues", each(lambda at: did("say", "ok", issue=at, body="Closed as stale."), 60))
+    yield Scenario("new tickets", each(lambda at: did("createIssue", "ok", team=item, description=NAMES[at]), 60))
+    writes = each(lambda at: known(did("write", path=f"{folder}/{at}.txt"), effect="change", ended={"changed": True}))
+    yield Scenario("many files", writes)
+    for tool in ("scroll", "press_key", "mcp__pw__browser_press_key"):
+        yield Scenario("repeated key", [did(tool, "ok", key="shift+Right")] * 12)
+    pictures = each(lambda at: known(did("screenshot", "image"), ended={"digest": f"{at:064x}"}), 40)
+    yield Scenario("different pictures", pictures)
+    yield Scenario("a person answers", [known(did("ask", "yes", question="Go on?"), ended={"by_person": True})] * 8)
+    table = "\n".join
+    pages = each(lambda at: did("rows", table(f"{at * 20 + row},{chance.random()}" for row in range(20)), page=at))
+    yield Scenario("pages of numbers", pages)
+    boards = each(
+        lambda at: did("move", table(str(chance.choices(range(64), k=4)) for _ in range(4)), to="lr"[at % 2]), 60
+    )
+    yield Scenario("a game of numbers", boards)
+    tuning = rounds(
+        lambda at: [did("edit", "ok", path=file, new=NAMES[at]), shell("./bench", str(chance.random()))], 60
+    )
+    yield Scenario("tuning", tuning)
+    checks = [shell("lint"), shell("pytest", "9 bestanden"), shell("git status", f"M {file}")]
+    yield Scenario("refactoring", rounds(lambda at: [did("edit", "ok", path=file, new=NAMES[at]), *checks], 60))
+    jobs = rounds(lambda at: [did("start", "ok", name=NAMES[at]), told(Report, f"{NAMES[at]} has finished")], 40)
+    yield Scenario("jobs that report", jobs)
+
+
+def scenarios(names=Names()):  # noqa: B008
+    return [scenario for group in (repeats, failures, small_differences, polls, work) for scenario in group(names)]
