@@ -27,7 +27,7 @@ def read(tool, text, **given):
         ("bash", "(no output)\n[timed out after 5ms]\n[exit code: null]", "[timed out after 5ms]", {"exit_code": -1}),
         ("bash", "see [exit code: 2]", "see [exit code: 2]", {}),
         ("bash", f"a\nto\n\n[...]\n\nrn\nb\n[exit code: 2]{SPILL}", "a\nb", {"exit_code": 2}),
-        ("bash", "rn\na\nb\n[output truncated; full output: /tmp/x1.log]", "a\nb\n", {}),
+        ("bash", "end\n[output truncated; full output: /tmp/x1.log]", "end\n[truncated]", {}),
         ("job_output", "(no new output)\n[status: running, 3 of 9]", "3 of 9", {"alive": True}),
         ("job_output", "x\n[status: failed, no\nshell]", "x\nno\nshell", {"alive": False, "exit_code": -1}),
         ("job_output", "[status: running]\n[status: completed, exit code: 0]", "[status: running]", {"alive": False}),

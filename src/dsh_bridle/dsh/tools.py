@@ -107,12 +107,9 @@ def _how_it_ended(output: Output) -> None:
 
 def _streams(output: Output) -> None:
     output.cut_start(_NO_OUTPUT)
-    text = output.text
-    if "; full output: " in text:
-        if "\n[output truncated; " in text and text.count("\n") > 2:  # Only the end is kept, from within a line.
-            text = text.partition("\n")[2]
-        text = _DROPPED.sub("", text)
-    output.text = text.replace("\n[stderr]\n", "\n")
+    output.text = output.text.replace("\n[stderr]\n", "\n")
+    if "; full output: " in output.text:
+        output.text = _DROPPED.sub("[truncated]", output.text)  # The engine then knows that the start is arbitrary.
 
 
 _STATUS = re.compile(
