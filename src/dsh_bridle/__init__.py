@@ -2,22 +2,24 @@
 
 from .dsh.marks import Stop
 from .dsh.sdk import govern, why_stopped
-from .engine import Engine
-from .engine.config import Config, ToolConfig
+from .engine.config import Config, Price, ToolConfig
 from .engine.events import (
     AgentEnded,
     AutoTurn,
     Call,
     ChildStarted,
     Compaction,
+    Grant,
     Report,
     Result,
+    Retry,
     Step,
     StreamText,
     Usage,
     UserMessage,
 )
 from .engine.verdicts import Verdict
+from .spending.metered import Engine
 
 __all__ = [
     "AgentEnded",
@@ -27,8 +29,11 @@ __all__ = [
     "Compaction",
     "Config",
     "Engine",
+    "Grant",
+    "Price",
     "Report",
     "Result",
+    "Retry",
     "Step",
     "Stop",
     "StreamText",

@@ -194,7 +194,7 @@ def test_cancelling_as_a_stream_is_cut(governed):
     host = governed()
     host.js("""() => void ctx.on('llm/stream', async function* (options, next) {
       for await (const chunk of next()) {
-        if (chunk.reason?.kind === 'max-tokens') ctx.agents.get('s').cancel({kind: 'user'});
+        if (chunk.reason?.failure?.code === 'BRIDLE_STREAM_CUT') ctx.agents.get('s').cancel({kind: 'user'});
         yield chunk;
       }
     }, {prepend: true})""")

@@ -27,7 +27,9 @@ def test_the_ladder_and_the_command(host):
 def test_the_deny_list_exit_codes_streams_and_tokens(host):
     assert denials(host.run(play(call("secret")))) == ["denyTools"]
     assert why_stopped(host.run(each_step(lambda step: bash(f"{WORDS[step]} 2>&-")))).rule == "failure"
-    assert why_stopped(host.run(play(Reply(reasoning=["Once more. "] * 5000)))).rule == "stream"
+    circles = Reply(reasoning=["Once more. "] * 5000)
+    assert host.run(play(circles)).final_response == FINAL
+    assert "[dsh-bridle: stream]" in host.model.requests[1].transcript
     assert why_stopped(host.run(each_step(lambda step: call("look", at=WORDS[step])))).rule == "maxTokensPerTurn"
 
 

@@ -2,11 +2,17 @@ import json
 import shutil
 import sys
 import sysconfig
+from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 
+from dsh_bridle.cli import cli
 from dsh_bridle.dsh.install import handshake
+from dsh_bridle.spending.entries import STORE_NAME, Changes
+from dsh_bridle.spending.store import Store
 from dsh_bridle.version import VERSION
+from kit.inbox import SECRET, listening
 
 INSTALL = "Run: dsh-bridle install --profile sdk"
 
@@ -164,3 +170,34 @@ def test_the_home_may_replace_a_profile_s_config(installed):
 def test_only_the_last_entry_can_drop_a_key(installed, last):
     installed.write(installed.patch, DENY_LIST + BUDGET + last)
     assert "do not apply" not in installed.run("doctor")
+
+
+def test_the_store_is_checked_and_outlasts_an_uninstall(installed):
+    path = installed.path / STORE_NAME
+    with closing(Store(path, 1)) as store:
+        store.write(Changes(records={("day", "grants"): "1"}))
+    whole = path.read_bytes()
+    assert "The file of totals is whole" in installed.run("doctor")
+    assert path.read_bytes() == whole
+    for offset, data, words in ((63, 2, "Upgrade dsh-bridle"), (18, 9, "is read-only"), (2 * 4096, 255, "is damaged")):
+        path.write_bytes(broken := whole[:offset] + bytes([data]) + whole[offset + 1 :])
+        assert words in installed.run("doctor", status=1)
+        assert path.read_bytes() == broken
+    assert f"Your totals and stops stay in {path}" in installed.run("uninstall")
+    assert path.exists()
+
+
+def test_a_test_message_is_sent_only_when_asked_and_no_url_is_printed(installed):
+    def doctor(urls, *flags):
+        installed.write(installed.patch, json.dumps([{"id": "bridle-governor", "config": {"notify": urls}}]))
+        result = CliRunner().invoke(cli, ["doctor", "--profile", "sdk", *flags], env={"DSH_HOME": str(installed.path)})
+        assert SECRET not in result.output
+        return result.exit_code, result.output
+
+    with listening() as inbox:
+        assert (doctor([inbox.url])[0], inbox.messages) == (0, [])
+        assert (doctor([inbox.url], "--notify")[0], len(inbox.messages)) == (0, 1)
+        assert "FAIL  notify: entry 2 is not a URL" in doctor([inbox.url, f"nonsense://{SECRET}"])[1]
+        assert "FAIL  There is nowhere to send" in doctor([], "--notify")[1]
+        inbox.status = 403
+        assert "FAIL  notify: a message could not be sent to entry 1" in doctor([inbox.url], "--notify")[1]

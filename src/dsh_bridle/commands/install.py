@@ -11,6 +11,7 @@ from ..dsh.install import installer
 from ..dsh.install.doctor import examine
 from ..dsh.install.hints import bridle_command
 from ..errors import BridleError
+from ..spending.entries import STORE_NAME
 from ..terminal import printable
 from .options import profile_option
 
@@ -36,16 +37,19 @@ def uninstall(profile: str | None) -> None:
     """Take dsh-bridle out of a profile, and undo what install changed."""
     with _working_on(profile, "uninstall") as chosen:
         _say(*installer.uninstall(chosen))
+        if (store := chosen.home / STORE_NAME).exists():
+            _say(f"Your totals and stops stay in {store}. Delete that file if you no longer want them.")
 
 
 @click.command()
 @profile_option
-def doctor(profile: str | None) -> None:
+@click.option("--notify", is_flag=True, help="Also send a test message to each URL in the setting notify.")
+def doctor(profile: str | None, notify: bool) -> None:
     """Check that dsh-bridle is installed and working, and name the cure if not."""
     failed = False
     with _working_on(profile, "doctor") as chosen:
         _say(f"Profile {chosen.name} of {chosen.home}")
-        for diagnosis in examine(chosen):
+        for diagnosis in examine(chosen, notify=notify):
             failed |= diagnosis.status == "FAIL"
             click.echo(
                 click.style(diagnosis.status.ljust(6), fg=_COLOURS[diagnosis.status]) + printable(diagnosis.text)

@@ -1,6 +1,7 @@
 """Governs a run of the DSH Python SDK, with nothing installed in a profile."""
 
 import atexit
+import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -20,7 +21,8 @@ class RunResult(Protocol):
 def govern(config: Config | None = None, *, accelerate: bool = True) -> tuple[str, ...]:
     """The value for `DeepSeekHarness(patches=...)`. Its files last until this process ends.
 
-    It takes the place of a dsh-bridle that is installed in the profile, and of that one's settings.
+    It takes the place of a dsh-bridle that is installed in the profile, and of that one's settings. Its stops are
+    in English, unless `config.language` is `zh`.
     """
     from uuid import uuid4  # The engine imports this package, and has to start quickly.
 
@@ -28,11 +30,12 @@ def govern(config: Config | None = None, *, accelerate: bool = True) -> tuple[st
 
     if not isinstance(config, Config | None):
         raise TypeError(f"config must be a dsh_bridle.Config, not {type(config).__name__}")
+    settings = msgspec.to_builtins(config or Config())
     bundle = _bundle()
     rows = [
         {"id": "bridle-governor", "disabled": True},
         {"id": "bridle-perf", "disabled": True},
-        plugin_row("bridle-sdk-governor", bundle / "governor" / "index.js", msgspec.to_builtins(config or Config())),
+        plugin_row("bridle-sdk-governor", bundle / "governor" / "index.js", {"language": "en", **settings}),
     ]
     if accelerate:
         rows.append(plugin_row("bridle-sdk-perf", bundle / "perf" / "index.js"))
@@ -48,11 +51,17 @@ def why_stopped(result: RunResult) -> Stop | None:
 @cache
 def _bundle() -> Path:
     """A copy, because the bundle learns from a file in its folder which interpreter to start."""
-    from tempfile import TemporaryDirectory
+    from shutil import rmtree
+    from tempfile import mkdtemp
 
     from .install.bundle import copy_bundle
 
-    folder = TemporaryDirectory(prefix="dsh-bridle-", ignore_cleanup_errors=True)
-    atexit.register(folder.cleanup)
-    copy_bundle(bundle := Path(folder.name, "bundle"))
+    folder, maker = mkdtemp(prefix="dsh-bridle-"), os.getpid()
+
+    @atexit.register
+    def clean_up() -> None:
+        if os.getpid() == maker:  # A forked child inherits this.
+            rmtree(folder, ignore_errors=True)
+
+    copy_bundle(bundle := Path(folder, "bundle"))
     return bundle

@@ -3,54 +3,68 @@
 from dataclasses import replace
 
 from . import events
-from .budgets import Budget, TreeSpend
+from .budgets import Budget, TurnSpend
 from .config import Config
 from .escalation import Escalation
 from .findings import RULES, Finding, Limit, LoopRule, gravest, verdict_of
 from .messages import Ladder, Spent, quoted
 from .observe.attempt import Attempt
+from .problems import Text
 from .tools import ToolBook
 from .tree import Tree
-from .verdicts import Action, Verdict
+from .verdicts import Verdict
 from .watch import Watch
 
 
 class Agent:
-    def __init__(self, config: Config, tools: ToolBook, parent: "Agent | None") -> None:
-        self.tree: Tree = parent.tree if parent else Tree()
-        self._config, self._tools, self._is_top = config, tools, parent is None
+    def __init__(self, name: str, config: Config, tools: ToolBook, tree: Tree) -> None:
+        self.name, self.tree = name, tree
+        self.latest_finding: Finding | None = None
+        """What the latest verdict was made from."""
+        self._config, self._tools = config, tools
         self._start_afresh()
 
+    @property
+    def is_top(self) -> bool:
+        return self.name == self.tree.top
+
+    @property
+    def halt(self) -> Finding | None:
+        return self._escalation.halt
+
     def handle(self, event: events.Event) -> Verdict | None:
-        if self._generation != self.tree.generation:
-            self._start_afresh()
-        elif self._leave != (self.tree.paused, len(self.tree.allowed)):
-            self._forget_loops()
+        self._catch_up()
         self.watch.memory.clock.tick(event.time)
+        turn = self.tree.purse.turn
         match event:
             case events.Call():
+                turn.pass_time(event.time, working=True)
                 return self._call(event)
             case events.Result():
+                turn.pass_time(event.time, working=True)
                 return self._result(event)
             case events.Step():
+                turn.pass_time(event.time, working=True)
                 return self._step()
             case events.StreamText():
-                return None if self._escalation.halt else self._decide(self.watch.on_text(event))
+                return self._text(event)
             case events.Usage():
-                self._budget.latest_tokens = event.input_tokens + event.cache_tokens + event.output_tokens
-                self.tree.spend.tokens += self._budget.latest_tokens
+                turn.pass_time(None if event.aside else event.time, working=True)  # A title may come at any time.
+                self.budget.add(event)
             case events.Retry():
-                self.watch.on_retry()
-                return self._decide(self._escalation.on_retry())
+                return self._retry()
             case events.UserMessage():
-                if self._is_top:
-                    self.tree.spend = TreeSpend()
-                    self.tree.generation += 1
-                self._start_afresh()
+                self._hear_person(event.time)
             case events.AutoTurn():
+                if event.scheduled and not self.halt:
+                    self._begin_turn(event.time)
+                turn.pass_time(event.time, working=False)
                 self.watch.on_turn(event)
             case events.Report():
+                turn.pass_time(event.time, working=False)
                 self.watch.on_report(event)
+            case events.Waited():
+                turn.pass_time(event.time, working=False)
             case events.Compaction():
                 self.watch.memory.add_compaction()
             case events.Pause():
@@ -58,18 +72,58 @@ class Agent:
             case events.Allow():
                 self.tree.allowed.update(event.keys)
                 self._forget_loops()
+            case events.Grant():
+                self.budget.grant(self.halt)
             case events.Restore():
                 self._restore(event)
         return None
 
     def admit_child(self, child: str) -> Verdict | None:
-        if child not in self.tree.spend.counted:
+        if child not in self.tree.purse.turn.counted:
             self.tree.team.work += 1
-        return self._decide(self._budget.admit_child(self.tree.spend, child))
+        return self._decide(self.budget.admit_child(child))
+
+    def reconfigure(self, config: Config, tools: ToolBook) -> None:
+        self._config = self.budget.config = config
+        self._tools = tools
+        self.watch.reconfigure(config, tools)
+
+    def standing(self) -> events.Restore:
+        self._catch_up()
+        finding, halt = self.halt, None
+        if finding and finding.retry_after is None:
+            halt = events.Halt(finding.rule, Text(finding.reason("en"), finding.reason("zh")), finding.calls)
+        totals = self.tree.totals(self._config.unit)
+        return events.Restore(None, self.budget.steps, self.budget.calls, halt, totals, agent=self.name)
+
+    def _restore(self, event: events.Restore) -> None:
+        self.tree.restore(event.totals, self._config.unit)
+        self._start_afresh()
+        self.budget.steps, self.budget.calls = event.steps, event.calls
+        if halt := event.halt:
+            reason = {"en": halt.reason.en, "zh": halt.reason.zh}
+            self._escalation.halt = Finding("stop", RULES[halt.rule], Ladder.RESTORED, reason, calls=halt.calls)
+
+    def _catch_up(self) -> None:
+        """With what the other agents of the tree have been told."""
+        if self._generation != self.tree.generation:
+            self._start_afresh()
+        elif self._leave != (self.tree.paused, len(self.tree.allowed)):
+            self._forget_loops()
+
+    def _hear_person(self, time: float | None) -> None:
+        self.tree.purse.unpriced = False  # They may have chosen another model.
+        self._begin_turn(time)
+
+    def _begin_turn(self, time: float | None) -> None:
+        if self.is_top:
+            self.tree.purse.turn = TurnSpend(started=time or 0, latest_time=time)
+            self.tree.generation += 1
+        self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._generation = self.tree.generation
-        self._budget = Budget(self._config)
+        self.budget = Budget(self._config, self.tree.purse)
         self._escalation = Escalation()
         self._forget_loops()
 
@@ -78,27 +132,30 @@ class Agent:
         self.watch = Watch(self._config, self._tools, self.tree)
         self._escalation.lift_loop_stop()
 
-    def _restore(self, event: events.Restore) -> None:
-        self._budget.steps, self._budget.calls = event.steps, event.calls
-        self.tree.spend.tokens, self.tree.spend.subagents = event.tokens, event.subagents
-        halt = event.halt
-        self._escalation.halt = halt and Finding("stop", RULES[halt[0]], Ladder.RESTORED, {"reason": halt[1]})
-
     def _step(self) -> Verdict | None:
-        if held := self._held("stop"):
-            return held
-        finding = gravest(self._budget.check_step(self.tree.spend), self._escalation.on_step(), self.watch.on_step())
-        finding = finding or self._budget.warning(self.tree.spend)
-        self._budget.steps += 1
-        return self._decide(finding)
+        if self.halt:
+            return self._uphold(self.halt)
+        return self._decide(self.budget.take_step(gravest(self._escalation.on_step(), self.watch.on_step())))
+
+    def _text(self, piece: events.StreamText) -> Verdict | None:
+        if self.halt is None:
+            return self._decide(self.watch.on_text(piece))
+        return self._uphold(self.halt) if self.halt.action == "wrap_up" and self.watch.on_text(piece) else None
+
+    def _retry(self) -> Verdict | None:
+        self.watch.on_retry()
+        advice = self._escalation.on_retry()
+        if self.halt:
+            return self._uphold(self.halt) if self.halt.action == "stop" else None
+        return self._decide(self.budget.check_retry() or advice)
 
     def _call(self, call: events.Call) -> Verdict | None:
-        if held := self._held("deny"):
-            return held
+        if self.halt:
+            return self._verdict(replace(self.halt, action="deny", retry_after=None), held=True)
         attempt = self.watch.attempt_of(call)
-        finding = _listed(attempt) or self._budget.check_call() or self.watch.on_call(attempt)
+        finding = _listed(attempt) or self.budget.check_call() or self.watch.on_call(attempt)
         self.watch.open(attempt, finding)
-        self._budget.calls += not attempt.denied
+        self.budget.calls += not attempt.denied
         verdict = self._decide(finding, in_program=bool(call.parent))
         if attempt.denied and call.parent:
             self._escalation.on_blocked_in_program()
@@ -106,23 +163,29 @@ class Agent:
 
     def _result(self, result: events.Result) -> Verdict | None:
         attempt = self.watch.close(result)
-        if attempt is None or self._escalation.halt:
+        if attempt is None or self.halt:
             return None
         if result.blocked:
             if attempt.hold:  # The caller did not wait, so the poll was denied after all.
-                self._budget.calls -= 1
+                self.budget.calls -= 1
                 if attempt.call.parent:
                     self._escalation.on_blocked_in_program()
             return None
         finding, advanced = self.watch.on_result(attempt, result)
+        if result.by_person:
+            grading = self.watch.latest
+            self._hear_person(result.time)
+            self.watch.latest = grading
+            return None
         # A denial by the deny list or a cap stands, whatever a replay shows that the call would have given.
         if advanced and not (attempt.denied and self._escalation.by_setting):
             self._escalation.on_progress()
         return self._decide(finding)
 
-    def _held(self, action: Action) -> Verdict | None:
-        halt = self._escalation.halt
-        return verdict_of(replace(halt, action=action, retry_after=None), self._config, held=True) if halt else None
+    def _uphold(self, halt: Finding) -> Verdict:
+        """The chance of a wrap-up or a retry has passed."""
+        stop = self._escalation.halt = replace(halt, action="stop", retry_after=None)
+        return self._verdict(stop, held=True)
 
     def _decide(self, finding: Finding | None, *, in_program: bool = False) -> Verdict | None:
         if finding is None:
@@ -130,7 +193,11 @@ class Agent:
         finding = self._escalation.decide(finding, in_program=in_program)
         if finding is self._escalation.halt and isinstance(finding.rule, LoopRule):
             finding = self._escalation.halt = self.watch.with_calls(finding)
-        return verdict_of(finding, self._config)
+        return self._verdict(finding)
+
+    def _verdict(self, finding: Finding, *, held: bool = False) -> Verdict:
+        self.latest_finding = finding
+        return verdict_of(finding, self._config, held=held)
 
 
 def _listed(attempt: Attempt) -> Finding | None:

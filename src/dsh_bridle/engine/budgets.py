@@ -1,73 +1,193 @@
-"""The caps. They count from a person's latest message, so goal rounds and follow-ups cannot renew them."""
+"""The caps. Those of a turn count from a person's latest message, so goal rounds and follow-ups cannot renew them."""
 
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from .config import Config
-from .findings import Finding, Limit
+from .events import Usage
+from .findings import Finding, Limit, gravest
 from .messages import Spent
+from .money import money
 from .recent import Recent
 from .verdicts import Action
 
-_WARN_AT = 0.75
+WARN_AT = 0.75
 _STEPS_OF_NOTICE = 3
+_MONEY = {Limit.DAY_COST: Spent.DAY_COST, Limit.SESSION_COST: Spent.SESSION_COST, Limit.TURN_COST: Spent.TURN_COST}
+_OTHERS = {
+    Limit.TOKENS: Spent.TOKENS,
+    Limit.MINUTES: Spent.MINUTES,
+    Limit.SUBAGENTS: Spent.SUBAGENTS,
+    Limit.STEPS: Spent.STEPS,
+    Limit.CALLS: Spent.CALLS,
+}
+
+
+class Use(Struct, frozen=True):
+    key: Limit
+    used: float
+    limit: float
+    """0 for none."""
+    next_step: float
+    """What one more step is expected to add."""
+
+    def reaches(self, limit: float, *, steps: int) -> bool:
+        return round(self.used + steps * self.next_step - limit, 9) >= 0  # Ten tenths must make a whole.
 
 
 @dataclass(slots=True)
-class TreeSpend:
+class TurnSpend:
+    """Of a whole tree."""
+
+    started: float = 0
     tokens: int = 0
     subagents: int = 0
+    cost: float = 0
+    seconds: float = 0
     counted: Recent[str, bool] = field(default_factory=Recent)
+    latest_time: float | None = None
+
+    def pass_time(self, time: float | None, *, working: bool) -> None:
+        if time is None or (self.latest_time is not None and time <= self.latest_time):
+            return
+        if working and self.latest_time is not None:
+            self.seconds += time - self.latest_time
+        self.latest_time = time
+
+
+@dataclass(slots=True)
+class Total:
+    """Of a conversation or a day. No message renews it, so the user can grant its budget once more."""
+
+    cost: float = 0
+    grants: int = 0
+
+    def limit(self, cap: float) -> float:
+        return cap * (1 + self.grants)
+
+
+@dataclass(slots=True)
+class Purse:
+    """What an agent and all of its subagents spend from."""
+
+    day: Total
+    session: Total = field(default_factory=Total)
+    turn: TurnSpend = field(default_factory=TurnSpend)
+    unpriced: bool = False
+    """A request had no cost, so a money budget cannot be kept."""
 
 
 class Budget:
-    """One agent's steps and calls, and its view of what its tree has spent."""
+    """One agent's steps and calls, and its view of the purse."""
 
-    def __init__(self, config: Config) -> None:
-        self.steps = self.calls = self.latest_tokens = 0
-        self._config = config
-        self._warned: set[Limit] = set()
+    def __init__(self, config: Config, purse: Purse) -> None:
+        self.config = config
+        self.steps = self.calls = 0
+        self._purse = purse
+        self._latest = Usage()
+        self._step_began = purse.turn.seconds
+        self._warned: set[tuple[Limit, float]] = set()
 
-    def check_step(self, tree: TreeSpend) -> Finding | None:
-        steps, tokens = self._config.max_steps_per_turn, self._config.max_tokens_per_turn
-        if steps and self.steps + 1 >= steps:
-            action: Action = "stop" if self.steps >= steps else "wrap_up"
-            return Finding(action, Limit.STEPS, Spent.ALL_STEPS, {"cap": steps})
-        if tokens and tree.tokens + self.latest_tokens >= tokens:
-            action = "stop" if tree.tokens >= tokens else "wrap_up"
-            return Finding(action, Limit.TOKENS, Spent.TOKENS, {"used": tree.tokens, "cap": tokens})
+    def uses(self) -> list[Use]:
+        """The budget that is hardest to renew comes first."""
+        config, purse, turn = self.config, self._purse, self._purse.turn
+        cost, minutes = self._latest.cost or 0, (turn.seconds - self._step_began) / 60
+        return [
+            Use(Limit.DAY_COST, purse.day.cost, purse.day.limit(config.max_cost_per_day), cost),
+            Use(Limit.SESSION_COST, purse.session.cost, purse.session.limit(config.max_cost_per_session), cost),
+            Use(Limit.TURN_COST, turn.cost, config.max_cost_per_turn, cost),
+            Use(Limit.TOKENS, turn.tokens, config.max_tokens_per_turn, _tokens(self._latest)),
+            Use(Limit.MINUTES, turn.seconds / 60, config.max_minutes_per_turn, minutes),
+            Use(Limit.SUBAGENTS, turn.subagents, config.max_subagents_per_turn, 1),
+            Use(Limit.STEPS, self.steps, config.max_steps_per_turn, 1),
+            Use(Limit.CALLS, self.calls, config.max_tool_calls_per_turn, 1),
+        ]
+
+    def add(self, usage: Usage) -> None:
+        purse = self._purse
+        purse.turn.tokens += _tokens(usage)
+        if usage.cost is None:
+            purse.unpriced |= self.config.limits_money
+        else:
+            purse.turn.cost += usage.cost
+            purse.session.cost += usage.cost
+            purse.day.cost += usage.cost
+        if not usage.aside:
+            self._latest = usage
+
+    def take_step(self, other: Finding | None) -> Finding | None:
+        """The graver of `other` and the end of a budget, or with neither a warning."""
+        uses = [use for use in self.uses() if use.limit]
+        finding = gravest(self._without_rate(), *map(self._end_of, uses), other) or self._warning(uses)
+        self.steps += 1
+        self._step_began = self._purse.turn.seconds
+        return finding
+
+    def check_retry(self) -> Finding | None:
+        """A retry is no step, but it costs as much as one."""
+        for use in self.uses():
+            if use.limit and use.key in (*_MONEY, Limit.TOKENS, Limit.MINUTES) and use.reaches(use.limit, steps=0):
+                return self._finding("stop", use)
         return None
 
     def check_call(self) -> Finding | None:
-        cap = self._config.max_tool_calls_per_turn
+        cap = self.config.max_tool_calls_per_turn
         if cap and self.calls >= cap:
             return Finding("deny", Limit.CALLS, Spent.ALL_CALLS, {"used": self.calls, "cap": cap})
         return None
 
-    def admit_child(self, tree: TreeSpend, child: str) -> Finding | None:
-        cap = self._config.max_subagents_per_turn
-        if child in tree.counted:
+    def admit_child(self, child: str) -> Finding | None:
+        cap, turn = self.config.max_subagents_per_turn, self._purse.turn
+        if child in turn.counted:
             return None
-        if cap and tree.subagents >= cap:
-            return Finding("deny", Limit.SUBAGENTS, Spent.ALL_SUBAGENTS, {"used": tree.subagents, "cap": cap})
-        tree.counted.put(child, True)
-        tree.subagents += 1
+        if cap and turn.subagents >= cap:
+            return Finding("deny", Limit.SUBAGENTS, Spent.ALL_SUBAGENTS, {"used": turn.subagents, "cap": cap})
+        turn.counted.put(child, True)
+        turn.subagents += 1
         return None
 
-    def warning(self, tree: TreeSpend) -> Finding | None:
-        config = self._config
-        for rule, code, cap, used, margin in (
-            (
-                Limit.TOKENS,
-                Spent.TOKENS,
-                config.max_tokens_per_turn,
-                tree.tokens,
-                _STEPS_OF_NOTICE * self.latest_tokens,
-            ),
-            (Limit.SUBAGENTS, Spent.SUBAGENTS, config.max_subagents_per_turn, tree.subagents, 1),
-            (Limit.STEPS, Spent.STEPS, config.max_steps_per_turn, self.steps, 2),
-            (Limit.CALLS, Spent.CALLS, config.max_tool_calls_per_turn, self.calls, 1),
+    def grant(self, halt: Finding | None) -> None:
+        """However far a budget was overshot, some of it is left afterwards."""
+        for rule, total, cap in (
+            (Limit.DAY_COST, self._purse.day, self.config.max_cost_per_day),
+            (Limit.SESSION_COST, self._purse.session, self.config.max_cost_per_session),
         ):
-            if cap and used and (used >= cap * _WARN_AT or used + margin >= cap) and rule not in self._warned:
-                self._warned.add(rule)
-                return Finding("warn", rule, code, {"used": used, "cap": cap})
+            if cap:
+                spent_budgets = int(round(total.cost / cap, 9))
+                total.grants = max(spent_budgets, total.grants + (halt is not None and halt.rule is rule))
+
+    def _without_rate(self) -> Finding | None:
+        if not self._purse.unpriced:
+            return None
+        return Finding("stop", Limit.RATE, Spent.NO_RATE, {"currency": self.config.currency})
+
+    def _end_of(self, use: Use) -> Finding | None:
+        is_spent = use.reaches(use.limit, steps=0)
+        if use.key is Limit.MINUTES:  # One slow step says little about the next, and a wrap-up takes little time.
+            return self._finding("wrap_up" if self.steps else "stop", use) if is_spent else None
+        if use.key in (Limit.SUBAGENTS, Limit.CALLS) or not use.reaches(use.limit, steps=1):
+            return None
+        action: Action = "stop" if is_spent else "wrap_up"
+        if use.key is Limit.STEPS:
+            return Finding(action, use.key, Spent.ALL_STEPS, {"cap": use.limit})
+        return self._finding(action, use)
+
+    def _warning(self, uses: list[Use]) -> Finding | None:
+        for use in uses:
+            notice = {Limit.SUBAGENTS: 1, Limit.CALLS: 1, Limit.STEPS: 2}.get(use.key, _STEPS_OF_NOTICE)
+            is_near = use.reaches(WARN_AT * use.limit, steps=0) or use.reaches(use.limit, steps=notice)
+            if use.used and is_near and (use.key, use.limit) not in self._warned:
+                self._warned.add((use.key, use.limit))
+                return self._finding("warn", use)
         return None
+
+    def _finding(self, action: Action, use: Use) -> Finding:
+        if use.key in _OTHERS:
+            return Finding(action, use.key, _OTHERS[use.key], {"used": use.used, "cap": use.limit})
+        used, cap = money(use.used, self.config.currency), money(use.limit, self.config.currency)
+        return Finding(action, use.key, _MONEY[use.key], {"used": used, "cap": cap})
+
+
+def _tokens(usage: Usage) -> int:
+    return usage.input_tokens + usage.cache_tokens + usage.output_tokens

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
+from .money import Currency
 from .problems import Problem, bad_value, missing_rate, no_mapping, rate_without_currency, unknown_key
 
 Count = Annotated[int, Meta(ge=0)]
@@ -80,6 +81,10 @@ class Config(_Checked, frozen=True, kw_only=True):
     def per_dollar(self) -> float | None:
         """The units of `currency` in a dollar, if that is known."""
         return self.usd_rate or (1 if self.currency == "USD" else None)
+
+    @property
+    def unit(self) -> Currency:
+        return Currency(self.currency, self.per_dollar)
 
     @property
     def limits_money(self) -> bool:

@@ -7,6 +7,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from .money import Currency
+from .problems import Text
+from .verdicts import LoopedCall
+
 Effect = Literal["read", "change", "plan", "poll"]
 
 
@@ -153,16 +157,44 @@ class Allow(BaseEvent, frozen=True):
     keys: tuple[str, ...]
 
 
+class Grant(BaseEvent, frozen=True):
+    """Grant the conversation's or the day's budget once more, if it is spent. A `UserMessage` then lifts the stop."""
+
+
+class Halt(Struct, frozen=True):
+    """A wrap-up or a stop that holds."""
+
+    rule: str
+    reason: Text
+    calls: tuple[LoopedCall, ...] = ()
+
+
+class Totals(Struct, frozen=True):
+    """Of an agent's whole tree. The first five are of its turn."""
+
+    started: float = 0
+    tokens: int = 0
+    subagents: int = 0
+    seconds: float = 0
+    turn_cost: float = 0
+    currency: Currency = Currency("USD", 1)
+    session_cost: float = 0
+    grants: int = 0
+    paused: bool = False
+    allowed: tuple[str, ...] = ()
+
+
 class Restore(BaseEvent, frozen=True):
-    """What an agent had spent, for an engine that replaces another. A parent comes before its children."""
+    """Where an agent stood, for an engine that replaces another. A parent comes before its children.
+
+    Users' stores hold these, so a field may be added but never changed.
+    """
 
     parent: str | None = None
     steps: int = 0
     calls: int = 0
-    tokens: int = 0
-    subagents: int = 0
-    halt: tuple[str, str] | None = None
-    """The rule and the reason of a stop that holds."""
+    halt: Halt | None = None
+    totals: Totals = Totals()
 
 
 Event = (
@@ -182,5 +214,6 @@ Event = (
     | AgentEnded
     | Pause
     | Allow
+    | Grant
     | Restore
 )

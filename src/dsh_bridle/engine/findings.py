@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from .config import Config, Language
-from .messages import Code, Ladder
+from .messages import Code, Ladder, Spent
 from .messages.ladder import DENIED, WRAP_UP
 from .verdicts import Action, LoopedCall, Verdict
 
@@ -33,7 +33,14 @@ class Limit(StrEnum):
     CALLS = "maxToolCallsPerTurn"
     TOKENS = "maxTokensPerTurn"
     SUBAGENTS = "maxSubagentsPerTurn"
+    MINUTES = "maxMinutesPerTurn"
+    TURN_COST = "maxCostPerTurn"
+    SESSION_COST = "maxCostPerSession"
+    DAY_COST = "maxCostPerDay"
+    RATE = "usdRate"
 
+
+_WAYS = {Limit.SESSION_COST: Spent.RAISE, Limit.DAY_COST: Spent.RAISE, Limit.RATE: Spent.SET_RATE}
 
 Rule = LoopRule | Limit
 RULES: dict[str, Rule] = {rule.value: rule for kind in (LoopRule, Limit) for rule in kind}
@@ -63,7 +70,7 @@ def verdict_of(finding: Finding, config: Config, *, held: bool = False) -> Verdi
     tag, reason = f"[dsh-bridle: {finding.rule}]", finding.reason(config.language)
     advice = WRAP_UP if held or finding.action == "wrap_up" else finding.code.advice
     if finding.action == "stop":
-        way_on = Ladder.GO_ON if isinstance(finding.rule, LoopRule) else Ladder.GO_ON_OR_RAISE
+        way_on = Ladder.GO_ON if isinstance(finding.rule, LoopRule) else _WAYS.get(finding.rule, Ladder.GO_ON_OR_RAISE)
         go_on = way_on.text(config.language, {"key": finding.rule})
         message = f"{tag} {Ladder.STOPPED.text(config.language, {'reason': reason, 'go_on': go_on})}"
     elif finding.action == "deny":

@@ -1,9 +1,23 @@
 """Amounts of money."""
 
+from typing import NamedTuple
+
 _SIGNS = {"USD": "$", "CNY": "¥", "EUR": "€", "GBP": "£"}
+
+
+class Currency(NamedTuple):
+    code: str
+    per_dollar: float | None
 
 
 def money(amount: float, currency: str) -> str:
     """An amount under one keeps up to four decimals, since a request may cost a fraction of a cent."""
     figure = f"{amount:,.2f}" if amount >= 1 else f"{amount:.4f}".removesuffix("0").removesuffix("0")
     return _SIGNS[currency] + figure if currency in _SIGNS else f"{figure} {currency}"
+
+
+def exchanged(amount: float, old: Currency, new: Currency) -> float:
+    """Where a rate is not known the figure stays, so that no total is lost."""
+    if old.code == new.code or old.per_dollar is None or new.per_dollar is None:
+        return amount
+    return amount / old.per_dollar * new.per_dollar

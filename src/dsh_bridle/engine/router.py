@@ -1,10 +1,13 @@
 """Hands each event to its agent."""
 
 from .agent import Agent
+from .budgets import Purse, Total
 from .config import Config
-from .events import AgentEnded, BaseEvent, ChildStarted, Event, Restore
+from .events import AgentEnded, BaseEvent, ChildStarted, DaySpent, Event, Restore
+from .money import exchanged
 from .recent import Recent
 from .tools import ToolBook
+from .tree import Tree
 from .verdicts import Grading, Verdict
 
 _MOST_AGENTS = 4096
@@ -19,6 +22,7 @@ class Engine:
         self._config = config or Config()
         self._tools = ToolBook(self._config)
         self._agents: Recent[str, Agent] = Recent(_MOST_AGENTS)
+        self.day = Total()
 
     def handle(self, event: Event) -> Verdict | None:
         """Returns None when there is nothing to do."""
@@ -27,12 +31,27 @@ class Engine:
         if isinstance(event, AgentEnded):
             self._agents.pop(event.agent, None)
             return None
+        if isinstance(event, DaySpent):
+            self.day.cost, self.day.grants = event.cost, event.grants
+            return None
         if isinstance(event, ChildStarted | Restore) and event.parent is not None:
-            parent = self._agent(event.parent)
-            self._agents.put(event.agent, Agent(self._config, self._tools, parent))
+            parent = self.agent(event.parent)
+            self._agents.put(event.agent, Agent(event.agent, self._config, self._tools, parent.tree))
             if isinstance(event, ChildStarted):
                 return parent.admit_child(event.agent)
-        return self._agent(event.agent).handle(event)
+        return self.agent(event.agent).handle(event)
+
+    def reconfigure(self, config: Config) -> None:
+        """No count is lost, and amounts of money follow a change of currency."""
+        rate = exchanged(1, self._config.unit, config.unit)
+        self._config, self._tools = config, ToolBook(config)
+        self.day.cost *= rate
+        for tree in {agent.tree for agent in self._agents.values()}:
+            tree.purse.turn.cost *= rate
+            tree.purse.session.cost *= rate
+            tree.purse.unpriced = False
+        for agent in self._agents.values():
+            agent.reconfigure(config, self._tools)
 
     def idle_calls(self, agent: str = "main") -> int:
         """How many of the agent's latest calls came after its last progress."""
@@ -43,7 +62,11 @@ class Engine:
         row = self._agents[agent].watch.latest if agent in self._agents else None
         return row and Grading(row.grade.name.lower(), row.why.text(self._config.language))
 
-    def _agent(self, name: str) -> Agent:
-        agent = self._agents.get(name) or Agent(self._config, self._tools, None)
+    def find(self, name: str) -> Agent | None:
+        return self._agents.get(name)
+
+    def agent(self, name: str) -> Agent:
+        """One that is not known is the top of a new tree."""
+        agent = self._agents.get(name) or Agent(name, self._config, self._tools, Tree(name, Purse(self.day)))
         self._agents.put(name, agent)
         return agent

@@ -13,7 +13,7 @@ from .tariffs import Tariff, look_up, price_at
 FALLBACK = Price(input=3, cache_read=0.3, output=15)
 """Dollars, for a model with no known price. Few models cost more, so a budget errs on the safe side."""
 
-_EARLIEST_DATE = 1e9  # A smaller time is on some other clock than Unix time.
+_EARLIEST, _LATEST = 1e9, 32e9
 _MOST_MODELS = 1024
 
 
@@ -36,7 +36,7 @@ class Prices:
         self.own_price = lru_cache(_MOST_MODELS)(self._own_price)
 
     def cost(self, usage: Usage) -> float:
-        """At the request's time, or now if that is no Unix time. Raises `NoRate`."""
+        """Raises `NoRate`."""
         if usage.cost is not None:
             return usage.cost
         if price := self.own_price(usage.model):
@@ -44,8 +44,8 @@ class Prices:
         if (rate := self._config.per_dollar) is None:
             raise NoRate(usage.model, self._config.currency)
         if tariff := self._tariff_of(usage.provider, usage.model):
-            moment = usage.time if usage.time and usage.time > _EARLIEST_DATE else time.time()
-            return rate * _cost(usage, price_at(tariff, moment, usage.input_tokens + usage.cache_tokens))
+            prompt = usage.input_tokens + usage.cache_tokens
+            return rate * _cost(usage, price_at(tariff, unix_time(usage.time), prompt))
         self.guessed.add(usage.model)
         return rate * _cost(usage, FALLBACK)
 
@@ -53,6 +53,11 @@ class Prices:
         """Of the globs in `prices` that match, the longest is the most specific."""
         globs = [glob for glob in self._config.prices if matches(glob, model)]
         return self._config.prices[max(globs, key=lambda glob: len(glob.replace("*", "")))] if globs else None
+
+
+def unix_time(moment: float | None) -> float:
+    """An event's time, or now if that is on some other clock."""
+    return moment if moment and _EARLIEST < moment < _LATEST else time.time()
 
 
 def _cost(usage: Usage, price: Price) -> float:

@@ -1,14 +1,9 @@
-"""A model's built-in prices, as plain data that is quick to apply and can be stored.
+"""A model's built-in prices, as plain data that is quick to apply and can be stored."""
 
-`python -m dsh_bridle.spending.tariffs PROVIDER MODEL` prints them, for a process that must not load genai-prices.
-"""
-
-import sys
 from contextlib import suppress
 from datetime import UTC, datetime, time
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec import Struct
 
 from ..engine.config import Price
@@ -99,7 +94,3 @@ def _tiers(prices: "ModelPrice") -> tuple[tuple[int, Price], ...]:
 
     sizes = sorted({start for listed in steps.values() for start, _ in listed}, reverse=True)
     return tuple((size, price_above(size)) for size in sizes)
-
-
-if __name__ == "__main__":
-    sys.stdout.buffer.write(msgspec.json.encode(look_up(*sys.argv[1:])))

@@ -1,14 +1,15 @@
 /** `/bridle`. It is a command and no tool, so the model cannot invoke it. */
-import { acceleratorStatus } from '../perf/status.js';
+import { randomUUID } from 'node:crypto';
+import { snapshotOf } from './snapshot.js';
+import { statusText } from './status.js';
+import { text } from './texts.js';
 
 /** @import { Governor } from './governor.js' */
+/** @import { Text } from './service.js' */
 /** @import { Tally } from './tally.js' */
 /** @import { Context, HostAgent } from './types.js' */
 
-const SWITCHED = {
-  off: 'Loop rules are paused for this conversation. The deny list and the budgets stay in force.',
-  on: 'Loop rules are on for this conversation.',
-};
+const FORMS = new Set(['continue', 'allow', 'grant', 'off', 'off continue', 'on']);
 
 /**
  * @param {Context} ctx
@@ -17,55 +18,62 @@ const SWITCHED = {
 export function registerCommand(ctx, governor) {
   ctx.commands.register({
     name: 'bridle',
-    description: 'Show what dsh-bridle sees, or pause its loop rules for this conversation',
-    input: { hint: '[off|on]' },
-    handler: (/** @type {{agent: HostAgent, rawInput: string}} */ { agent, rawInput }) => {
-      const [tally, word] = [governor.tallyOf(agent), rawInput.trim().toLowerCase()];
-      if (!word) return { kind: 'success', text: status(governor, tally) };
-      if (word !== 'off' && word !== 'on') return { kind: 'error', text: 'Use /bridle, /bridle off or /bridle on.' };
-      governor.setPaused(tally, word === 'off');
-      return { kind: 'success', text: SWITCHED[word] };
+    description: text('description')[governor.language],
+    input: { hint: '[continue|allow|grant|off|on]' },
+    handler: async (/** @type {{agent: HostAgent, rawInput: string}} */ { agent, rawInput }) => {
+      const [tally, form] = [governor.tallyOf(agent), rawInput.trim().toLowerCase().replace(/\s+/g, ' ')];
+      const { language } = governor;
+      if (!form) return { kind: 'success', text: statusText(await snapshotOf(ctx, governor, agent.id), language) };
+      await tally.opening;
+      const refusal = refusalOf(form, agent, tally);
+      if (refusal) return { kind: 'error', text: text(refusal)[language] };
+      const said = await carryOut(form.split(' ')[0], governor, tally);
+      if (form !== 'off' && form !== 'on') {
+        const content = [{ type: 'text', text: text('goOn')[language] }];
+        // The person gave the command, so this is their message. `rpcId` says so in a subagent too.
+        const source = { kind: 'user', ...(tally.isSubagent && { rpcId: randomUUID() }) };
+        agent.followup({ id: randomUUID(), role: 'user', content, source });
+      }
+      return { kind: 'success', text: said[language] };
     },
   });
 }
 
 /**
- * @param {Governor} governor
+ * @param {string} form
+ * @param {HostAgent} agent
  * @param {Tally} tally
  */
-function status(governor, tally) {
-  const { caps, observe, policy } = governor.settings;
-  const { calls, steps, tree } = tally;
-  const spent = Object.entries({ calls, steps, tokens: tree.tokens, subagents: tree.subagents }).map(([unit, used]) => {
-    const cap = caps[/** @type {keyof typeof caps} */ (unit)];
-    return `${unit}: ${figure(used)} ${cap ? `of ${figure(cap)}` : '(no limit)'}`;
-  });
-  const verdicts = tally.recent.map(({ action, rule, reason }) => `${action.replace('_', ' ')} (${rule}): ${reason}`);
-  const optimisations = acceleratorStatus().map(({ name, state, reason, counters }) => {
-    const counts = Object.entries(counters).map(([counter, value]) => `${counter} ${figure(value)}`);
-    return `${name}: ${[reason ? `${state} (${reason})` : state, ...counts].join(', ')}`;
-  });
-  const rules = governor.isPaused(tally) ? 'paused (/bridle on resumes them)' : 'on';
-  return [
-    `Loop rules: ${rules}; policy ${policy}; mode ${observe ? 'observe' : 'enforce'}`,
-    ...section(tally.halt && !observe ? 'This turn, stopped until you write' : 'This turn', spent, ''),
-    ...section(observe ? 'Recent verdicts, not enforced' : 'Recent verdicts', verdicts, 'none'),
-    `Engine: ${governor.engine.health()}`,
-    ...(governor.engine.configProblems ?? []).map((problem) => `Config: ${problem}`),
-    ...section('Accelerator', optimisations, 'not loaded'),
-  ].join('\n');
+function refusalOf(form, agent, { tree }) {
+  if (!FORMS.has(form)) return 'usage';
+  if (form === 'allow' && !tree.journal.stop?.choices.includes(form)) return 'noAllow';
+  if (form === 'grant' && !tree.journal.stop?.choices.includes(form)) return 'noGrant';
+  return form.endsWith('continue') && agent.status === 'running' && !tree.journal.stop ? 'running' : null;
 }
 
 /**
- * @param {string} title
- * @param {string[]} lines
- * @param {string} otherwise
+ * @param {string} word
+ * @param {Governor} governor
+ * @param {Tally} tally
+ * @returns {Promise<Text>}
  */
-function section(title, lines, otherwise) {
-  return lines.length ? [`${title}:`, ...lines.map((line) => `- ${line}`)] : [`${title}: ${otherwise}`];
-}
-
-/** @param {number} value */
-function figure(value) {
-  return value.toLocaleString('en-US');
+async function carryOut(word, governor, tally) {
+  const { journal } = tally.tree;
+  const { calls = [], choices = [], rule } = journal.stop ?? {};
+  const choice = word === 'continue' ? word : choices.find((offered) => offered === word);
+  if (choice) journal.choose(choice);
+  switch (word) {
+    case 'off':
+    case 'on':
+      await governor.tell(tally, { type: 'Pause', paused: word === 'off' });
+      return text(word);
+    case 'allow':
+      await governor.tell(tally, { type: 'Allow', keys: calls.map(({ key }) => key) });
+      return text(word, { calls: calls.map((call) => `${call.tool} ${call.arguments}`).join('; ') });
+    case 'grant':
+      await governor.tell(tally, { type: 'Grant' });
+      return text(word, { rule });
+    default:
+      return text('continue');
+  }
 }

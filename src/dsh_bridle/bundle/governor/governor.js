@@ -2,21 +2,26 @@
 import { log } from '../log.js';
 import { Supervisor } from './engine/supervisor.js';
 import { readSettings } from './hook-config.js';
-import { isFromPerson } from './hooks/steps.js';
+import { languageOf } from './language.js';
 import { keepLatest, Tally } from './tally.js';
 
-/** @import { Context, EngineEvent, HostAgent, Verdict } from './types.js' */
+/** @import { Problem, SeenVerdict } from './service.js' */
+/** @import { Context, EngineEvent, HostAgent, Message, News, Ruling, Standing } from './types.js' */
 
-const RECENT_VERDICTS = 8;
 const WARNINGS_PER_STEP = 3;
 const LOGGED_CALLS = new Set(['tool/call', 'tool/ptc-dispatch-start']);
 const ASKED_AGAIN = new Set(['Step', 'Call']);
 
+/** @type {Governor | undefined} A request that outlasts a reload of the row is billed to the new one. */
+let newest;
+
 export class Governor {
+  /** @type {Problem[]} */
+  problems = [];
   /** @type {Map<string, Tally>} */
   #tallies = new Map();
-  /** @type {Set<string>} Conversations under `/bridle off`. The host may unload one and load it again. */
-  #paused = new Set();
+  #storeHasFailed = false;
+  #isStopped = false;
   #ctx;
 
   /**
@@ -25,8 +30,34 @@ export class Governor {
    */
   constructor(ctx, config) {
     this.#ctx = ctx;
+    this.config = config;
     this.settings = readSettings(config);
-    this.engine = new Supervisor(config, () => this.#recollect());
+    this.engine = new Supervisor({
+      hello: () => ({ config: this.config, home: ctx.get('dshHomePath')?.() }),
+      recollect: () => this.#recollect(),
+      onNews: (news) => this.#onNews(news),
+      say: (news) => log(news[this.language]),
+    });
+  }
+
+  get language() {
+    return languageOf(this.#ctx, this.settings.language);
+  }
+
+  start() {
+    newest = this;
+    this.engine.start();
+  }
+
+  stop() {
+    this.#isStopped = true;
+    return this.engine.stop();
+  }
+
+  /** @param {unknown} config */
+  configure(config) {
+    [this.config, this.settings] = [config, readSettings(config)];
+    this.engine.request({ type: 'Configure', config });
   }
 
   /** @param {string} id */
@@ -42,9 +73,25 @@ export class Governor {
     return this.#tallies.get(agent.id) ?? this.#meet(agent);
   }
 
+  /** @param {Tally} tally */
+  isPaused(tally) {
+    return tally.tree.totals?.paused ?? false;
+  }
+
+  /** @param {Tally} tally */
+  treeOf(tally) {
+    return [...this.#tallies.values()].filter(({ tree }) => tree === tally.tree);
+  }
+
   /** @param {string} id */
   forget(id) {
-    if (this.#tallies.delete(id)) this.engine.request({ type: 'AgentEnded', agent: id }, false);
+    const tally = this.find(id);
+    if (!tally) return;
+    this.#tallies.delete(id);
+    // The engine needs the agent until it has read its conversation and counted its last request.
+    Promise.all([tally.opening, tally.billed]).then(() => {
+      if (!this.find(id)) this.engine.request({ type: 'AgentEnded', agent: id });
+    });
   }
 
   /**
@@ -52,47 +99,67 @@ export class Governor {
    * @param {Tally} tally
    * @param {EngineEvent} event
    * @param {number} [call] The number of the call that the event is about.
-   * @returns {Promise<Verdict | null>}
    */
-  async ask(tally, event, call = tally.callsSeen - 1) {
-    const stamped = { agent: tally.id, time: Date.now() / 1000, ...event };
-    const verdict = await this.engine.request(stamped, ASKED_AGAIN.has(event.type)).catch((error) => {
-      log(`A ${event.type} event was skipped: ${error}`);
-    });
-    if (event.type === 'Step' && verdict !== undefined) tally.halt = null; // The engine says each time if it holds.
-    if (verdict) this.#record(tally, verdict, call);
-    return this.settings.observe ? null : (verdict ?? null);
+  async ask(tally, event, call) {
+    const verdict = await this.judge(tally, event, call);
+    return this.settings.observe ? null : verdict;
+  }
+
+  /**
+   * As `ask`, whatever the mode.
+   * @param {Tally} tally
+   * @param {EngineEvent} event
+   * @returns {Promise<Ruling | null>}
+   */
+  async judge(tally, event, call = tally.callsSeen - 1) {
+    const stamped = stamp(tally, event);
+    if (tally.opening) await tally.opening;
+    const verdict = await this.engine.request(stamped, ASKED_AGAIN.has(event.type));
+    if (verdict && !verdict.held) this.#record(tally, event, verdict, call);
+    return verdict ?? null;
+  }
+
+  /**
+   * For what must not be lost: if no engine answers, the next one is told.
+   * @param {Tally} tally
+   * @param {EngineEvent} message
+   * @returns {Promise<any>} Never rejects.
+   */
+  async tell(tally, message) {
+    const stamped = stamp(tally, message);
+    if (tally.opening) await tally.opening;
+    return this.engine.tell(stamped);
+  }
+
+  /**
+   * @param {string | undefined} id
+   * @param {object} usage
+   * @returns {void}
+   */
+  bill(id, usage) {
+    if (this.#isStopped) return newest === this ? undefined : newest?.bill(id, usage);
+    const agent = id && this.#ctx.get('agents')?.get(id);
+    const tally = agent && this.tallyOf(agent);
+    if (tally) tally.billed = this.tell(tally, { type: 'Usage', ...usage });
+    else this.engine.tell({ type: 'Usage', agent: id ?? '', time: Date.now() / 1000, ...usage });
   }
 
   /**
    * @param {Tally} tally
-   * @param {import('./types.js').Message} message
+   * @param {Message} message
+   * @returns {Promise<boolean>}
    */
   async isPerson(tally, message) {
-    return isFromPerson(message, tally);
-  }
-
-  /** @param {Tally} tally */
-  personWrote(tally) {
-    const wholeTree = tally.id === tally.tree.top;
-    for (const member of this.#tallies.values()) {
-      if (wholeTree ? member.tree === tally.tree : member === tally) member.startAfresh();
-    }
-    this.ask(tally, { type: 'UserMessage' });
-  }
-
-  /** @param {Tally} tally */
-  isPaused(tally) {
-    return this.#paused.has(tally.tree.top);
+    const question = { type: 'Who', message: { source: sourceOf(message) }, is_subagent: tally.isSubagent };
+    return (await this.engine.request(question)) === true;
   }
 
   /**
+   * Before a turn, other hosts may have spent some of the day, and a store that failed may work again.
    * @param {Tally} tally
-   * @param {boolean} paused
    */
-  setPaused(tally, paused) {
-    this.#paused[paused ? 'add' : 'delete'](tally.tree.top);
-    this.ask(tally, { type: 'Pause', paused });
+  refresh(tally) {
+    return tally.isTop && (this.settings.limitsTheDay || this.#storeHasFailed) ? this.#open(tally) : undefined;
   }
 
   /** @param {HostAgent} agent */
@@ -100,39 +167,74 @@ export class Governor {
     const { origin, parentSession } = agent.session?.header ?? {};
     const parentAgent = origin === 'subagent' && this.#ctx.get('agents')?.get(parentSession);
     const parent = parentAgent ? this.tallyOf(parentAgent) : undefined;
-    const tally = new Tally(agent.id, origin === 'subagent', parent);
+    const tally = new Tally(agent, parent, (name, body) => this.engine.tell({ type: 'Keep', agent: agent.id, name, body }));
     if (this.settings.observe) tally.callsSeen = loggedCalls(agent);
     this.#tallies.set(agent.id, tally);
-    if (parent) tally.admission = this.#admit(parent, agent.id);
-    else if (this.isPaused(tally)) this.setPaused(tally, true);
+    if (parent) tally.admission = this.ask(parent, { type: 'ChildStarted', agent: agent.id, parent: parent.id });
+    const opened = tally.admission?.then(() => this.#open(tally)) ?? this.#open(tally);
+    tally.opening = opened.then(() => void (tally.opening = null));
     return tally;
   }
 
-  /**
-   * @param {Tally} parent
-   * @param {string} child
-   */
-  async #admit(parent, child) {
-    const refusal = await this.ask(parent, { type: 'ChildStarted', agent: child, parent: parent.id });
-    if (!refusal) parent.tree.subagents++;
-    return refusal;
+  /** @param {Tally} tally */
+  async #open(tally) {
+    await this.engine.tell(this.#openRequest(tally), (records) => {
+      tally.withheld.takeUp(records ?? {});
+      if (tally.isTop) tally.tree.journal.takeUp(records ?? {});
+    });
+  }
+
+  /** @param {Tally} tally */
+  #openRequest({ id }) {
+    return { type: 'Open', agent: id, language: this.language };
+  }
+
+  /** @param {News} news */
+  #onNews({ standing, problems }) {
+    if (standing) this.#stand(standing);
+    if (!problems) return;
+    const known = new Set(this.problems.map(({ text }) => text.en));
+    for (const { text } of problems) if (!known.has(text.en)) log(`bridle-governor: ${text[this.language]}`);
+    this.problems = problems;
+    this.#storeHasFailed ||= problems.some(({ key }) => key === 'store');
+  }
+
+  /** @param {Standing} standing */
+  #stand(standing) {
+    const tally = this.find(standing.agent);
+    if (!tally) return;
+    const { tree } = tally;
+    if (tree.totals && tree.totals.started !== standing.totals.started) {
+      for (const member of this.treeOf(tally)) member.startAfresh();
+    }
+    tree.totals = standing.totals;
+    tally.stand(standing);
+    if (tally.isTop && !tally.halt) tree.journal.choose('message');
   }
 
   /**
    * @param {Tally} tally
-   * @param {Verdict} verdict
+   * @param {EngineEvent} event
+   * @param {Ruling} verdict
    * @param {number} call
    */
-  #record(tally, verdict, call) {
-    const halts = verdict.action === 'wrap_up' || verdict.action === 'stop';
-    if (halts) tally.halt = verdict;
-    if (verdict.held) return;
-    const paces = verdict.action === 'deny' && verdict.retry_after !== undefined;
-    if (!paces) keepLatest(tally.recent, verdict, RECENT_VERDICTS);
-    if (this.settings.observe) {
-      const action = halts ? 'stop' : paces ? 'pace' : verdict.action;
-      log(`observed ${JSON.stringify({ agent: tally.id, call, action, rule: verdict.rule })}`);
-    } else if (verdict.action === 'warn') {
+  #record(tally, event, verdict, call) {
+    const { rule, reasons: reason, retry_after: seconds } = verdict;
+    if (verdict.action === 'stop' && seconds !== undefined) return; // The retry that follows is recorded.
+    const { observe } = this.settings;
+    const paces = verdict.action === 'deny' && seconds !== undefined;
+    /** @type {SeenVerdict['action']} */
+    const action = paces ? 'pace' : event.type === 'Retry' && verdict.action === 'warn' ? 'retry' : verdict.action;
+    const { journal } = tally.tree;
+    const where = { time: Date.now(), agent: tally.id, ...tally.position };
+    const callId = /** @type {string | undefined} */ (event.id);
+    const enforced = !observe || rule === 'denyTools';
+    journal.verdicts.push({ ...where, callId, action, seconds, rule, reason, enforced });
+    journal.save();
+    if (observe) {
+      const logged = action === 'wrap_up' ? 'stop' : action === 'retry' ? 'warn' : action;
+      log(`observed ${JSON.stringify({ agent: tally.id, call, action: logged, rule })}`);
+    } else if (action === 'warn') {
       keepLatest(tally.warnings, verdict, WARNINGS_PER_STEP);
     }
   }
@@ -141,12 +243,30 @@ export class Governor {
     /** @type {Map<object, string>} A parent is met before its children, so this is the highest one alive. */
     const highest = new Map();
     for (const tally of this.#tallies.values()) {
-      yield tally.restoreEvent(highest.get(tally.tree) ?? null);
-      if (highest.has(tally.tree)) continue;
-      highest.set(tally.tree, tally.id);
-      if (this.isPaused(tally)) yield { type: 'Pause', agent: tally.id, paused: true };
+      const { standing, calls, tree } = tally;
+      if (!standing) continue; // It has yet to be opened.
+      yield { ...standing, calls, totals: tree.totals, parent: highest.get(tree) ?? null };
+      if (highest.has(tree)) continue;
+      highest.set(tree, tally.id);
+      yield this.#openRequest(tally); // For the day's total.
     }
   }
+}
+
+/**
+ * What the engine needs in order to tell who speaks.
+ * @param {Message} message
+ */
+export function sourceOf({ source }) {
+  return { kind: source.kind, plugin: source.plugin, ...('rpcId' in source && { rpcId: true }) };
+}
+
+/**
+ * @param {Tally} tally
+ * @param {EngineEvent} event
+ */
+function stamp(tally, event) {
+  return { agent: tally.id, time: Date.now() / 1000, ...event };
 }
 
 /** @param {HostAgent} agent */

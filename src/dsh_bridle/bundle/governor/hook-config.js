@@ -4,20 +4,14 @@
 
 /** @param {any} config */
 export function readSettings(config) {
-  const { denyTools, denyMessage, mode, policy } = config ?? {};
-  const cap = (/** @type {string} */ key) => (Number.isInteger(config?.[key]) && config[key] > 0 ? config[key] : 0);
+  const { denyTools, denyMessage, mode, policy, language, maxCostPerDay } = config ?? {};
   const globs = Array.isArray(denyTools) && denyTools.every((glob) => typeof glob === 'string') ? denyTools : [];
   return {
     denyTools: /** @type {string[]} */ (globs),
     denyMessage: typeof denyMessage === 'string' ? denyMessage : '',
     observe: mode === 'observe',
-    policy: policy === 'strict' ? 'strict' : 'progress',
-    /** @type {Record<'calls' | 'steps' | 'tokens' | 'subagents', number>} */
-    caps: {
-      calls: cap('maxToolCallsPerTurn'),
-      steps: cap('maxStepsPerTurn'),
-      tokens: cap('maxTokensPerTurn'),
-      subagents: cap('maxSubagentsPerTurn'),
-    },
+    policy: /** @type {'strict' | 'progress'} */ (policy === 'strict' ? 'strict' : 'progress'),
+    language: /** @type {unknown} */ (language),
+    limitsTheDay: maxCostPerDay > 0,
   };
 }

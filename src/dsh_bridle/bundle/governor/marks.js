@@ -3,6 +3,9 @@ import { randomUUID } from 'node:crypto';
 
 /** @import { Context, Verdict } from './types.js' */
 
+/** The failure with which a cut stream ends. */
+export const STREAM_CUT = { code: 'BRIDLE_STREAM_CUT', message: 'dsh-bridle cut off a reply that went in circles.' };
+
 /** @param {Verdict} verdict */
 export function denialInfo({ rule }) {
   return { name: `bridle/${rule}`, code: 'BRIDLE_DENIED' };
@@ -17,10 +20,10 @@ export function notice({ action, rule, message }) {
 /**
  * Of the ways to end a turn, only an error shows the user a reason. It keeps its code only as an `LlmError`.
  * @param {Context} ctx
- * @param {Verdict} verdict
+ * @param {string} message
  * @returns {Promise<Error>}
  */
-export async function stopError(ctx, { message }) {
+export async function stopError(ctx, message) {
   try {
     const { LlmError } = await ctx.get('loader').import('@deepseek-ai/dsh-llm');
     return new LlmError(message, 'BRIDLE_STOPPED');

@@ -2,8 +2,8 @@
 export interface BridleService {
   /** What `/bridle` shows. The conversation need not be loaded. With no id, it has only what all conversations share. */
   snapshot(sessionId?: string): Promise<Snapshot>;
-  /** `listener` gets the conversation whose snapshot changed, or null if all did. Returns the way to stop. */
-  subscribe(listener: (sessionId: string | null) => void): () => void;
+  /** The row's config as the user wrote it. `notify` holds secrets. */
+  config(): unknown;
   /** What the engine finds wrong in a whole config, or null if no engine answers. It applies nothing. */
   check(config: unknown): Promise<Problem[] | null>;
 }
@@ -26,13 +26,15 @@ export interface Snapshot {
   /** Whether `/bridle off` holds. */
   paused: boolean;
   currency: string;
+  /** When the turn's budgets last began afresh, in milliseconds since 1970; 0 if that is not known. */
+  turnStarted: number;
   /** Null with no engine. */
   cost: { turn: number; session: number; day: number } | null;
   /** Every budget, set or not. Empty with no engine. */
   budgets: Budget[];
   /** The latest verdicts of the conversation and its subagents, oldest first. They outlast a restart. */
   verdicts: SeenVerdict[];
-  /** The latest stops, oldest first. They outlast a restart. */
+  /** The latest stops, oldest first. They outlast a restart. A subagent has none. */
   stops: StopRecord[];
   /** The stop that holds now. It is the last of `stops`. */
   stop: StopRecord | null;
@@ -102,7 +104,7 @@ export interface StopRecord {
 
 export interface Hold {
   agent: string;
-  callId: string;
+  callId?: string;
   tool: string;
   /** Milliseconds since 1970. */
   until: number;
@@ -114,7 +116,6 @@ export interface EngineHealth {
   restarts: number;
   /** Why it is down, or why it was last replaced. */
   cause?: Text;
-  /** While it is down: what to do, and the one command in that. */
+  /** While it is down, which lasts until an engine answers. */
   cure?: Text;
-  command?: string;
 }

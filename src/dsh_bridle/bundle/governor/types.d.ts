@@ -1,3 +1,5 @@
+import type { Choice, LoopedCall, Problem, Text } from './service.js';
+
 /** The engine's answer. See engine/verdicts.py. */
 export interface Verdict {
   action: 'warn' | 'deny' | 'wrap_up' | 'stop';
@@ -6,6 +8,29 @@ export interface Verdict {
   reason: string;
   held?: boolean;
   retry_after?: number;
+}
+
+/** See dsh/rulings.py. */
+export interface Ruling extends Verdict {
+  reasons: Text;
+  calls?: LoopedCall[];
+  shown?: Text;
+  choices?: Choice[];
+}
+
+/** See `Restore` in engine/events.py. Only the fields that the hooks read are named. */
+export interface Standing {
+  agent: string;
+  steps: number;
+  calls: number;
+  halt: { rule: string } | null;
+  totals: { started: number; paused: boolean; turn_cost: number; currency: [string, number | null] };
+}
+
+/** See dsh/protocol.py. */
+export interface News {
+  standing?: Standing;
+  problems?: Problem[];
 }
 
 /** An engine event, less its agent and its time. See engine/events.py. */
@@ -17,7 +42,15 @@ export interface EngineEvent {
 /** The parts of the host's types that the governor reads. */
 export interface HostAgent {
   id: string;
-  session: { header?: { origin?: string; parentSession?: string }; ownEvents?: () => { type: string }[] };
+  status: string;
+  session: {
+    header?: { origin?: string; parentSession?: string };
+    ownEvents?: () => { type: string }[];
+    append(type: string, data: unknown, options: object): unknown;
+  };
+  inbox: { nextTurn: Message[]; remove(id: string): boolean };
+  followup(message: Message): void;
+  whenIdle(): Promise<void>;
 }
 
 export interface Block {
@@ -26,8 +59,10 @@ export interface Block {
 }
 
 export interface Message {
+  id: string;
+  role?: string;
   content: Block[];
-  source: { kind: string; rpcId?: unknown };
+  source: { kind: string; plugin?: string; rpcId?: unknown };
 }
 
 export interface Execution {
@@ -41,3 +76,23 @@ export interface Execution {
 }
 
 export type Context = any;
+
+export interface Chunk {
+  type: string;
+  index?: number;
+  text?: string;
+  argumentsDelta?: string;
+  usage?: Record<string, unknown>;
+  reason?: object;
+}
+
+export interface RequestOptions {
+  provider: string;
+  model: string;
+  messages: unknown;
+  tools?: unknown;
+  system?: unknown;
+  sessionId?: string;
+  purpose?: string;
+  signal?: AbortSignal;
+}

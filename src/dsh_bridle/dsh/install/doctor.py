@@ -16,10 +16,11 @@ from .hints import bridle_command, dsh_plugin_remove
 from .migration import SUCCESSORS, installed_rows, manual_cure, old_plugins_on
 from .overrides import slips_in, strays_in, unread_files
 from .row_checks import GOVERNOR, PERF, config_problems
+from .spending_checks import check_notify, check_store, send_test
 from .templates import require_known
 
 
-def examine(profile: Profile) -> Iterator[Diagnosis]:
+def examine(profile: Profile, *, notify: bool = False) -> Iterator[Diagnosis]:
     require_known(profile)
     try:
         _require_readable_by_host(profile)
@@ -41,6 +42,8 @@ def examine(profile: Profile) -> Iterator[Diagnosis]:
     yield _check_bundle(profile, folder)
     if GOVERNOR in active:
         yield from _check_engine(profile, folder)
+        yield check_store(profile)
+        yield from [send_test(profile)] if notify else check_notify(profile)
     layers = [user_layer(profile.patch), user_layer(profile.home_patch)]
     for row_id, found in ours.items():
         yield from _check_row(layers, row_id, found, any_active=bool(active))

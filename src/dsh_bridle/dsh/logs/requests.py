@@ -75,7 +75,11 @@ def _of_record(record: StreamRecord) -> tuple[str, object]:
     return str(chunk.get("type")).removesuffix("-delta"), chunk.get("text") or chunk.get("argumentsDelta")
 
 
-def _usage(usage: TokenUsage, route: Route, stamp: Stamp, **marks: Any) -> events.Usage:
+def _usage(
+    usage: TokenUsage, route: Route, stamp: Stamp, *, aside: bool = False, estimated: bool = False
+) -> events.Usage:
     written = usage.cache_write_tokens or 0
     tokens = usage.input_tokens or 0, usage.output_tokens or 0, (usage.cache_read_tokens or 0) + written, written
-    return events.Usage(*tokens, model=route.model or "", provider=route.provider or "", **marks, **stamp)
+    return events.Usage(
+        *tokens, model=route.model or "", provider=route.provider or "", aside=aside, estimated=estimated, **stamp
+    )

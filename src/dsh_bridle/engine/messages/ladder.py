@@ -22,4 +22,4 @@ class Ladder(Code):
         "{cause} A program went on after {denials} denials.",
         "{cause}程序在被拒绝 {denials} 次后仍未停下。",
     )
-    RESTORED = "{reason}", "{reason}"
+    RESTORED = "{en}", "{zh}"

@@ -29,6 +29,24 @@ class Spent(Code):
     ALL_CALLS = *_CALLS, "No more calls will run. Report to the user."
     SUBAGENTS = *_SUBAGENTS, _FINISH
     ALL_SUBAGENTS = *_SUBAGENTS, "Do the rest of the work yourself."
+    MINUTES = (
+        "The turn has used {used:,.4g} of its budget of {cap:,.4g} minutes.",
+        "本轮已用时 {used:,.4g} 分钟，预算为 {cap:,.4g} 分钟。",
+        _FINISH,
+    )
+    TURN_COST = "The turn has used {used} of its budget of {cap}.", "本轮已花费 {used}，预算为 {cap}。", _FINISH
+    SESSION_COST = (
+        "The conversation has used {used} of its budget of {cap}.",
+        "本对话已花费 {used}，预算为 {cap}。",
+        _FINISH,
+    )
+    DAY_COST = "Today's work has used {used} of its budget of {cap}.", "今日已花费 {used}，预算为 {cap}。", _FINISH
+    RAISE = "To go on, raise `{key}` and then send a message.", "调高 `{key}` 后再发送一条消息即可继续。"
+    NO_RATE = (
+        "The budget is in {currency} and the model's price is in USD, so the budget cannot be kept without usdRate.",
+        "预算以 {currency} 计，而模型的价格以美元计，缺少 usdRate 便无法执行预算。",
+    )
+    SET_RATE = "To go on, set `{key}` and then send a message.", "设置 `{key}` 后再发送一条消息即可继续。"
     LISTED = (
         "The user has put {tool} on the deny list.",
         "{tool} 已被用户列入禁用列表。",

@@ -20,6 +20,7 @@ export function spawnBridle(words) {
   const python = process.env.DSH_BRIDLE_PYTHON || bundleFile('interpreter.json').python;
   const [program, ...args] = python ? [python, '-P', '-m', 'dsh_bridle', ...words] : ['dsh-bridle', ...words];
   // Away from the agent's folder, no file of the agent's can pass for a module or, on Windows, for the program.
-  const options = { cwd: path.parse(process.execPath).root, windowsHide: true };
+  const options = { cwd: path.parse(process.execPath).root, windowsHide: true, env: { ...process.env } };
+  if (/^[^~\s]/.test(options.env.DSH_HOME ?? '')) options.env.DSH_HOME = path.resolve(String(options.env.DSH_HOME));
   return spawn(path.basename(program) === program ? program : path.resolve(program), args, options);
 }

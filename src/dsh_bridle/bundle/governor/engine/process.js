@@ -1,5 +1,6 @@
-/** One engine process, and the requests that it has yet to answer. serve.py describes the protocol. */
+/** One engine process, and the requests that it has yet to answer. dsh/protocol.py describes the protocol. */
 import { log } from '../../log.js';
+import { text } from '../texts.js';
 import { spawnBridle, VERSION } from './launch.js';
 
 // Time is counted in ticks, so that a blocked event loop or a sleeping laptop is not held against the engine.
@@ -7,10 +8,15 @@ const TICK_MS = 250;
 const TICKS_TO_ANSWER = 8;
 const TICKS_TO_WAIT_FOR_START = 16;
 const TICKS_TO_START = 80;
-const LONGEST_LINE = 1024 * 1024;
+const LATER = 'later';
+const LATER_MS = 10_000;
+const CLOSING_MS = 2000;
+const LONGEST_LINE = 64 * 1024 * 1024;
 const MOST_LOGGED_LINES = 20;
 
-/** @typedef {{cause: string, started: boolean, frozen: boolean}} Loss */
+/** @import { Text } from '../service.js' */
+/** @typedef {{cause: Text, started: boolean, frozen: boolean}} Loss */
+/** @typedef {{message: object, onAnswer?: (answer: any) => void}} Debt What an engine has to be told. */
 
 export class EngineProcess {
   started = false;
@@ -20,6 +26,10 @@ export class EngineProcess {
   #child;
   /** @type {Map<number, (answer: any) => void>} */
   #pending = new Map();
+  /** @type {Map<number, (answer: any) => void>} Requests that will be answered out of order. */
+  #later = new Map();
+  /** @type {Map<number, Debt>} */
+  #debts = new Map();
   #number = 1;
   /** @type {NodeJS.Timeout | undefined} */
   #watch;
@@ -30,45 +40,76 @@ export class EngineProcess {
   #handlers;
 
   /**
-   * @param {unknown} config
-   * @param {{onStart: (problems: string[]) => void, onLoss: (loss: Loss) => void}} handlers
+   * @param {object} hello
+   * @param {{onStart: () => void, onNews: (news: import('../types.js').News) => void, onLoss: (loss: Loss) => void}} handlers
    */
-  constructor(config, handlers) {
+  constructor(hello, handlers) {
     this.#handlers = handlers;
     try {
       this.#attach(spawnBridle(['serve']));
-      this.#write(1, { type: 'Hello', config });
+      this.#write(1, { type: 'Hello', ...hello });
     } catch (error) {
-      queueMicrotask(() => this.#lose(String(error)));
+      queueMicrotask(() => this.#lose(text('notSpawned', { error })));
     }
+  }
+
+  /** Those that it has not answered. */
+  get debts() {
+    return [...this.#debts.values()];
   }
 
   /**
    * @param {object} event
+   * @param {Debt} [debt]
    * @returns {Promise<any>} Undefined if the engine gave no answer.
    */
-  request(event) {
+  request(event, debt) {
     const number = ++this.#number;
-    this.#write(number, event);
+    try {
+      this.#write(number, event);
+    } catch (error) {
+      return Promise.resolve(this.#log(`an event was skipped: ${error}`));
+    }
+    if (debt) this.#debts.set(number, debt);
     if (!this.started && this.#silentTicks >= TICKS_TO_WAIT_FOR_START) return Promise.resolve();
     return new Promise((resolve) => this.#pending.set(number, resolve));
   }
 
-  end() {
+  /** Lets it store what it has been told. One that is still sending a notification ends by itself. */
+  async close() {
+    const child = this.#child;
+    if (!child || this.#ended || !(this.started || this.#debts.size)) return this.#end();
+    const isFrozen = this.#silentTicks > 1 && this.started;
+    this.#letGo();
+    child.stdin.end();
+    await new Promise((resolve) => {
+      const timer = setTimeout(resolve, CLOSING_MS);
+      child.once('exit', () => resolve(clearTimeout(timer)));
+    });
+    if (isFrozen) child.kill('SIGKILL');
+    for (const stream of child.stdio) stream?.destroy();
+  }
+
+  #end() {
+    this.#letGo();
+    this.#child?.kill('SIGKILL'); // It may be frozen. Node maps this signal on Windows.
+    for (const stream of this.#child?.stdio ?? []) stream?.destroy();
+  }
+
+  #letGo() {
     this.#ended = true;
     clearInterval(this.#watch);
-    this.#child?.kill('SIGKILL'); // It keeps nothing, and may be frozen. Node maps this signal on Windows.
-    for (const stream of this.#child?.stdio ?? []) stream?.destroy();
     this.#giveUpBefore(Infinity);
+    for (const resolve of this.#later.values()) resolve(undefined);
   }
 
   /** @param {import('node:child_process').ChildProcessWithoutNullStreams} child */
   #attach(child) {
     [this.#child, this.pid] = [child, child.pid];
-    child.on('error', (error) => this.#lose(error.message));
+    child.on('error', (error) => this.#lose(text('notSpawned', { error: error.message })));
     child.on('close', (status, signal) => {
-      const ending = `it ended with ${signal ?? `status ${status}`}`;
-      this.#lose(this.#lastWords ? `${ending}: ${this.#lastWords}` : ending);
+      const lastWords = this.#lastWords && `: ${this.#lastWords}`;
+      this.#lose(text(signal ? 'killed' : 'exited', { status, signal, lastWords }));
     });
     child.stdin.on('error', () => {}); // `close` follows.
     onLines(child.stdout, (line) => this.#onAnswer(line));
@@ -88,22 +129,48 @@ export class EngineProcess {
   /** @param {string} line */
   #onAnswer(line) {
     if (this.#ended) return;
-    const [number, answer] = parsed(line);
+    const [number, answer, news] = parsed(line);
     if (!this.started && number === 1 && answer?.version) return this.#onHello(answer);
-    if (!this.started || !(number > 1 && number <= this.#number) || !isVerdict(answer)) {
+    if (!this.started || !(number === 0 || (number > 1 && number <= this.#number)) || answer === undefined) {
       return this.#log(`stray output: ${line}`);
     }
-    this.#silentTicks = 0;
-    this.#giveUpBefore(number); // Answers come in order, so those were lost.
-    this.#pending.get(number)?.(answer);
-    this.#pending.delete(number);
+    const resolve = this.#later.get(number) ?? this.#takeInTurn(number);
+    if (answer === LATER) return resolve && this.#awaitLater(number, resolve);
+    this.#debts.get(number)?.onAnswer?.(answer);
+    this.#debts.delete(number);
+    if (news) this.#handlers.onNews(news);
+    resolve?.(answer);
   }
 
-  /** @param {{version: string, problems: string[]}} hello */
+  /** @param {number} number */
+  #takeInTurn(number) {
+    if (number) this.#silentTicks = 0;
+    const resolve = this.#pending.get(number);
+    this.#giveUpBefore(number); // Answers come in order, so those were lost.
+    this.#pending.delete(number);
+    return resolve;
+  }
+
+  /**
+   * @param {number} number
+   * @param {(answer: any) => void} resolve
+   */
+  #awaitLater(number, resolve) {
+    const settle = (/** @type {unknown} */ answer) => {
+      clearTimeout(timer);
+      this.#later.delete(number);
+      resolve(answer);
+    };
+    const timer = setTimeout(settle, LATER_MS);
+    this.#later.set(number, settle);
+  }
+
+  /** @param {{version: string, problems: import('../service.js').Problem[]}} hello */
   #onHello({ version, problems }) {
-    if (version !== VERSION) return this.#lose(`its version is ${version}, and the bundle's is ${VERSION}`);
+    if (version !== VERSION) return this.#lose(text('otherVersion', { version, own: VERSION }));
     [this.started, this.#silentTicks, this.#lastWords] = [true, 0, ''];
-    this.#handlers.onStart(problems);
+    this.#handlers.onStart();
+    this.#handlers.onNews({ problems });
   }
 
   #tick() {
@@ -111,7 +178,7 @@ export class EngineProcess {
       clearInterval(this.#watch);
       this.#watch = undefined;
     } else if (++this.#silentTicks >= (this.started ? TICKS_TO_ANSWER : TICKS_TO_START)) {
-      this.#lose(`it gave no answer for ${(this.#silentTicks * TICK_MS) / 1000} seconds`, true);
+      this.#lose(text('silent', { seconds: (this.#silentTicks * TICK_MS) / 1000 }), true);
     } else if (this.#silentTicks >= TICKS_TO_WAIT_FOR_START) {
       this.#giveUpBefore(Infinity);
     }
@@ -126,10 +193,10 @@ export class EngineProcess {
     }
   }
 
-  /** @param {string} cause */
+  /** @param {Text} cause */
   #lose(cause, frozen = false) {
     if (this.#ended) return;
-    this.end();
+    this.#end();
     this.#handlers.onLoss({ cause, started: this.started, frozen });
   }
 
@@ -151,11 +218,6 @@ function parsed(line) {
   } catch {
     return [];
   }
-}
-
-/** @param {any} answer */
-function isVerdict(answer) {
-  return answer === null || (typeof answer?.action === 'string' && typeof answer.message === 'string');
 }
 
 /**

@@ -1,88 +1,59 @@
-/** Sends the model's text to the engine in batches, and cuts a stream that it stops. */
-import { KEPT_END } from '../bounds.js';
+/** Counts each model request, cuts a stream that the engine stops, and has it asked for again. */
+import { notice, STREAM_CUT } from '../marks.js';
+import { enforceStop } from '../stops.js';
+import { Batches } from './batches.js';
 import { unlessCancelled } from './cancel.js';
+import { Meter } from './meter.js';
 
 /** @import { Governor } from '../governor.js' */
-/** @import { Tally } from '../tally.js' */
-/** @typedef {{type: string, text?: string, reason?: object}} Chunk */
-/** @typedef {{sessionId?: string, purpose?: string, signal?: AbortSignal}} Options */
+/** @import { Chunk, Context, HostAgent, RequestOptions } from '../types.js' */
+/** @typedef {{agent: HostAgent, failure: {code: string}, signal: AbortSignal}} Failure */
 
-const BATCH = 512;
-// The engine reads far faster than a model writes, so only text that comes in one burst gets this far ahead of it.
-const MOST_UNJUDGED = 2048;
+const CUT = { type: 'finish', reason: { kind: 'error', failure: STREAM_CUT } };
+const RETRY = { kind: 'retry' };
 
 /**
- * @param {import('../types.js').Context} ctx
+ * @param {Context} ctx
  * @param {Governor} governor
  */
 export function hookStreams(ctx, governor) {
-  ctx.on('llm/stream', (/** @type {Options} */ options, /** @type {() => AsyncIterable<Chunk>} */ next) => {
-    const tally = options.sessionId && !options.purpose && governor.find(options.sessionId);
-    return tally ? watch(next(), new Batches(governor, tally), options.signal) : next();
+  ctx.on('llm/stream', (/** @type {RequestOptions} */ options, /** @type {() => AsyncIterable<Chunk>} */ next) => {
+    return watch(next(), options, governor);
   });
+
+  ctx.on('agent/request-error', async (/** @type {Failure} */ failed, /** @type {() => Promise<any>} */ next) => {
+    const { agent, failure, signal } = failed;
+    const action = failure.code === STREAM_CUT.code ? RETRY : await next();
+    if (action?.kind !== 'retry') return action;
+    // The host sets no limit to retries, so the engine is asked about each.
+    const tally = governor.tallyOf(agent);
+    await unlessCancelled(Promise.resolve(tally.billed), signal);
+    const verdict = await unlessCancelled(governor.ask(tally, { type: 'Retry' }), signal);
+    if (verdict?.action === 'stop') throw await enforceStop(ctx, governor, agent, verdict);
+    if (verdict) agent.session.append('user/message', notice(verdict), { surfaceOp: 'append' });
+    return action;
+  }, { prepend: true });
 }
 
 /**
  * @param {AsyncIterable<Chunk>} stream
- * @param {Batches} batches
- * @param {AbortSignal | undefined} signal
+ * @param {RequestOptions} options
+ * @param {Governor} governor
  * @returns {AsyncIterable<Chunk>}
  */
-async function* watch(stream, batches, signal) {
+async function* watch(stream, options, governor) {
+  const tally = options.sessionId && !options.purpose ? governor.find(options.sessionId) : undefined;
+  const [meter, batches] = [new Meter(options, tally), tally && new Batches(governor, tally)];
   try {
     for await (const chunk of stream) {
-      const reasoning = chunk.type === 'reasoning-delta';
-      const text = reasoning || chunk.type === 'text-delta' ? (chunk.text ?? '') : '';
-      if (text && batches.stopped) return yield { type: 'finish', reason: { kind: 'max-tokens' } };
+      meter.add(chunk);
+      const behind = batches?.add(chunk);
+      if (behind) await unlessCancelled(behind, options.signal);
+      if (batches?.stopped) return yield CUT;
       yield chunk;
-      for (let start = 0; start < text.length && !batches.stopped; start += KEPT_END) {
-        batches.add(text.slice(start, start + KEPT_END), reasoning);
-        if (batches.unjudged > MOST_UNJUDGED) await unlessCancelled(batches.judged, signal);
-      }
     }
   } finally {
-    batches.send();
-  }
-}
-
-class Batches {
-  stopped = false;
-  unjudged = 0;
-  judged = Promise.resolve();
-  #text = '';
-  #reasoning = false;
-  #governor;
-  #tally;
-
-  /**
-   * @param {Governor} governor
-   * @param {Tally} tally
-   */
-  constructor(governor, tally) {
-    this.#governor = governor;
-    this.#tally = tally;
-  }
-
-  /**
-   * @param {string} text
-   * @param {boolean} reasoning
-   */
-  add(text, reasoning) {
-    if (reasoning !== this.#reasoning) this.send();
-    this.#reasoning = reasoning;
-    this.#text += text;
-    if (this.#text.length >= BATCH) this.send();
-  }
-
-  send() {
-    const text = this.#text.toWellFormed();
-    if (!text) return;
-    this.#text = '';
-    this.unjudged += text.length;
-    const asked = this.#governor.ask(this.#tally, { type: 'StreamText', text, reasoning: this.#reasoning });
-    this.judged = asked.then((verdict) => {
-      this.unjudged -= text.length;
-      this.stopped ||= verdict?.action === 'stop';
-    });
+    batches?.send();
+    governor.bill(options.sessionId, meter.usage());
   }
 }

@@ -1,0 +1,84 @@
+/** Sends one stream's text to the engine in batches. logs/requests.py reads the same from a log. */
+import { KEPT_END } from '../bounds.js';
+
+/** @import { Governor } from '../governor.js' */
+/** @import { Tally } from '../tally.js' */
+/** @import { Chunk } from '../types.js' */
+
+const BATCH = 512;
+// The engine reads far faster than a model writes, so only text that comes in one burst gets this far ahead of it.
+const MOST_UNJUDGED = 2048;
+const ARGUMENTS = 'tool-call-delta';
+const REASONING = 'reasoning-delta';
+
+export class Batches {
+  /** Whether the stream is to be cut. */
+  stopped = false;
+  #isOver = false;
+  #unjudged = 0;
+  #judged = Promise.resolve();
+  #text = '';
+  #length = 0;
+  /** @type {{type?: string, index?: number, length: number}} */
+  #block = { length: 0 };
+  #governor;
+  #tally;
+
+  /**
+   * @param {Governor} governor
+   * @param {Tally} tally
+   */
+  constructor(governor, tally) {
+    this.#governor = governor;
+    this.#tally = tally;
+  }
+
+  /**
+   * @param {Chunk} chunk
+   * @returns {Promise<void> | undefined} A verdict for which the chunk has to wait.
+   */
+  add(chunk) {
+    if (chunk.type === 'finish') {
+      this.send();
+      return this.#length >= BATCH ? this.#judged : undefined; // A call must not run before its text is judged.
+    }
+    const text = textOf(chunk);
+    if (!text) return undefined;
+    if (chunk.type !== this.#block.type || chunk.index !== this.#block.index) {
+      this.send();
+      this.#block = { type: chunk.type, index: chunk.index, length: 0 };
+    }
+    this.#text += text;
+    this.#length += text.length;
+    this.#block.length += text.length;
+    if (this.#text.length >= BATCH) this.send();
+    return this.#unjudged > MOST_UNJUDGED ? this.#judged : undefined;
+  }
+
+  send() {
+    const { type, length } = this.#block;
+    const whole = this.#text;
+    this.#text = '';
+    if (this.#isOver || (type === ARGUMENTS && length < BATCH)) return; // Short arguments cannot hold a loop.
+    for (let start = 0; start < whole.length; start += KEPT_END) {
+      const text = whole.slice(start, start + KEPT_END).toWellFormed();
+      const event = { type: 'StreamText', text, reasoning: type === REASONING, arguments: type === ARGUMENTS };
+      this.#unjudged += text.length;
+      this.#judged = this.#governor.judge(this.#tally, event).then((verdict) => {
+        this.#unjudged -= text.length;
+        if (verdict?.action === 'stop' && !this.#isOver) this.#stop();
+      });
+    }
+  }
+
+  #stop() {
+    this.#isOver = true;
+    if (this.#governor.settings.observe) this.#governor.ask(this.#tally, { type: 'Retry' }); // As `replay` does.
+    else this.stopped = true;
+  }
+}
+
+/** @param {Chunk} chunk */
+export function textOf({ type, text, argumentsDelta }) {
+  return (type === ARGUMENTS ? argumentsDelta : (type === REASONING || type === 'text-delta') && text) || '';
+}

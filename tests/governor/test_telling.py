@@ -1,0 +1,101 @@
+"""What reaches the person: notifications, their language, and the page's service."""
+
+import re
+
+import pytest
+
+from dsh_bridle import why_stopped
+from dsh_bridle.dsh import BUNDLE
+from dsh_bridle.dsh.marks import reason_in
+from dsh_bridle.dsh.scripted.wire import call
+from kit.conversations import PRICES, send, snapshot, status, work
+from kit.engines import engines_of
+from kit.host import wait_for
+from kit.inbox import SECRET, listening
+from kit.scripts import FINAL, looping, play
+
+CHINESE = re.compile("[\u4e00-\u9fff]")
+
+
+@pytest.fixture
+def inbox():
+    with listening() as listener:
+        yield listener
+
+
+def test_one_message_for_a_stop_which_delays_no_turn_and_quotes_no_call(configured, session, inbox):
+    host = configured(prices=PRICES, notify=[inbox.url])
+    inbox.may_answer.clear()
+    host.run(looping("look", at="the vault"), "Mend the parser", session_id=session)
+    send(host, session, "A reminder.", "schedule")
+    (sent,) = wait_for(lambda: inbox.messages)
+    assert host.run(play(call("look")), session_id=session).final_response == FINAL
+    assert sent["title"] == "dsh-bridle stopped a conversation"
+    for part in (f"Mend the parser ({session})", "no progress. (repeat)", "$7.00 this turn"):
+        assert part in sent["message"]
+    assert "vault" not in str(sent)
+    assert len(inbox.messages) == 1
+
+
+def test_a_flood_of_stops_is_summed_up(configured, inbox):
+    host = configured(maxStepsPerTurn=1, notify=[inbox.url])
+    for _ in range(9):
+        host.run(work())
+    wait_for(lambda: len(inbox.messages) == 5)
+    host.js("() => [...ctx.loader.entries()].find(({options}) => options.id === 'bridle-governor').fiber.restart()")
+    wait_for(lambda: len(inbox.messages) == 6)
+    assert inbox.messages[-1]["message"].endswith("3 more were left out, so as not to flood you.")
+
+
+def test_a_url_is_never_printed(configured, session, inbox):
+    inbox.status = 500
+    urls = [inbox.url, f"nonsense://{SECRET}"]
+    host = configured(maxStepsPerTurn=1, notify=urls, denyMessage=urls)
+    host.run(work(), session_id=session)
+    wait_for(lambda: "could not be sent to entry 1, 2" in host.stderr)
+    problems = host.js("(config) => ctx.get('bridle').check(config)", {"notify": urls, "mode": inbox.url})
+    assert [problem["key"] for problem in problems] == ["mode", "notify"]
+    assert "entry 2 is not a URL" in problems[1]["text"]["en"]
+    assert SECRET not in host.stderr + status(host, session) + str(problems)
+
+
+def test_people_read_chinese_and_the_model_english(configured, session, inbox):
+    host = configured(language="zh", notify=[inbox.url], maxSteps=3)
+    stop = why_stopped(host.run(looping("look"), session_id=session))
+    assert stop.message.startswith("[dsh-bridle: repeat] dsh-bridle 已停止")
+    assert reason_in(stop) == snapshot(host, session)["stop"]["reason"]["zh"]
+    assert not CHINESE.search(host.model.requests[-1].transcript)
+    (sent,) = wait_for(lambda: inbox.messages)
+    lines = [sent["title"], *sent["message"].splitlines(), *status(host, session).splitlines(), host.stderr]
+    assert [line for line in lines if not CHINESE.search(line) and not line.startswith("- `look`")] == []
+
+
+def test_auto_follows_the_page_s_choice_and_then_the_system(governed):
+    host = governed({"insert": [{"id": "locale", "name": "@deepseek-ai/dsh-client-locale", "disabled": True}]},
+                    env={"LC_ALL": "zh_CN.UTF-8"}, maxStepsPerTurn=1)  # fmt: skip
+    assert CHINESE.search(why_stopped(host.run(work())).message)
+    host.configure("locale", preference="en")
+    assert not CHINESE.search(why_stopped(host.run(work())).message)
+
+
+def test_each_text_of_the_bundle_is_in_both_languages(configured):
+    texts = configured().js(
+        "(url) => ctx.loader.import(url).then(({TEXTS}) => TEXTS)",
+        (BUNDLE / "governor" / "texts.js").resolve().as_uri(),
+    )
+    assert len(texts) > 50
+    for key, (english, chinese) in texts.items():
+        assert sorted(re.findall(r"{\w+}", english)) == sorted(re.findall(r"{\w+}", chinese)), key
+        assert chinese != english, key
+        assert CHINESE.search(chinese) or not re.search("[a-z]{3}", re.sub(r"{\w+}", "", english)), key
+
+
+def test_the_page_sees_what_would_have_happened(configured, session):
+    host = configured(mode="observe")
+    host.run(play(*[call("look")] * 8), session_id=session)
+    seen = snapshot(host, session)
+    assert (seen["stop"], {verdict["enforced"] for verdict in seen["verdicts"]}) == (None, {False})
+    assert [verdict["action"] for verdict in seen["verdicts"]][-2:] == ["deny", "wrap_up"]
+    engines_of(host)[0].kill()
+    wait_for(lambda: snapshot(host)["engine"]["restarts"])
+    assert wait_for(lambda: snapshot(host, session)["cost"])["session"] == seen["cost"]["session"] > 0
