@@ -46,6 +46,6 @@ class Why(Code):
     KNOWN_LINES = "A new call shows only lines that this agent has seen.", "新调用得到的都是该代理见过的内容。"
     NOTHING_FOUND = "A new question has the same answer as others.", "新的查询得到的回答与其他查询相同。"
     ONE_ANSWER = (
-        "A new call has the same answer as others, apart from numbers.",
-        "除数字外，新调用得到的回答与其他调用相同。",
+        "A new call has an answer with no new words in it.",
+        "新调用得到的回答中没有新的文字。",
     )

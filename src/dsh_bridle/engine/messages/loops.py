@@ -29,7 +29,7 @@ class Loop(Code):
         _MOVE_ON,
     )
     SPACING = (
-        "Your polls with {tool} come too fast, so they are now being spaced out.",
+        "Polls with {tool} come too fast, so they are now being spaced out.",
         "{tool} 的轮询过于频繁，现已自动拉开间隔。",
         "You may go on polling, or do other work in the meantime.",
     )

@@ -1,0 +1,220 @@
+"""Each row of the table, as `replay --explain` shows it."""
+
+import pytest
+from engine.driver import Driver, did, known, shell, told
+
+from dsh_bridle import Call, ChildStarted, Compaction, Report, Result
+from dsh_bridle.engine.messages import Why
+from dsh_bridle.engine.progress import TABLE
+
+FILE = did("cat", "1: alpha\n2: beta\n3: gamma\n4: delta", path="a")
+SAVED = did("save", "stored", name="one")
+NEWS = did("cat", "fresh words", path="b")
+SEND = did("send_message", "", text="hello")
+OUTPUT = {"effect": "poll", "subject": "j1"}
+
+
+def changing(made, changed=True):
+    return known(made, effect="change", ended={"changed": changed})
+
+
+def numbers(*texts, tool="count", **arguments):
+    return [did(tool, str(text), **arguments) for text in texts]
+
+
+def plan(*statuses, tool="todo_write", text="x"):
+    return did(tool, "ok", todos=[{"text": text, "status": status} for status in statuses], merge=True)
+
+
+def program(*inner, text="ok"):
+    def play(run):
+        run.send(Call, "p", "run_code", {"code": str(run.ran)})
+        for made in inner:
+            run.call(made, "p")
+        run.send(Result, "p", text)
+
+    return play
+
+
+CASES = {
+    (Why.PERSON, "progress"): [[known(did("ask", "no", error=True), ended={"by_person": True})] * 5],
+    (Why.CHATTER, "repeat"): [[SEND, told(Report, "Thank you!")], [SEND, told(Report, "x" * 1000)]],
+    (Why.SHORT_REPLY, "unclear"): [[did("start"), told(Report, "It has begun.")]],
+    (Why.PROGRAM, "neutral"): [[program(FILE), program(NEWS)], [program(*[FILE] * 4, text="Quite new.")]],
+    (Why.ERROR, "failed"): [
+        [did("open", "new words", error=True)],
+        [known(did("fetch", "new words"), ended={"http_status": 400})],
+    ],
+    (Why.SAME_PLAN, "repeat"): [
+        [plan("open", "done"), plan("done", "open", text="y")],
+        [known(plan("open", tool="liste", text=text), effect="plan") for text in "xy"],
+    ],
+    (Why.NEW_LINES, "progress"): [
+        [FILE, NEWS],
+        [FILE, did("cat", "1: alpha\n2: beta\n3: other", path="a")],
+        [known(did("fetch", "new words"), ended={"http_status": 399})],
+        [shell("make", "a new complaint", exit_code=2)],
+        [known(SAVED, ended={"digest": digest}) for digest in "12"],
+        [did("rows", "\n".join(f"{at},{row}" for row in range(9)), page=at) for at in (10, 11)],
+        [did("cat", f"{at} " + "x" * 4096 + "y", path=str(at)) for at in (10, 11)],
+        [told(Report, "Thank you!")],
+        [SEND, told(Report, "x" * 1001)],
+        [SEND, NEWS, told(Report, "Thank you!")],
+        [SEND, told(Report, "One."), told(Report, "Two.")],
+        [SEND, lambda run: Driver("child", run.engine).send(ChildStarted, "main"), told(Report, "Thank you!")],
+        [program(FILE, text="Quite new.")],
+    ],
+    (Why.OLD_MESSAGE, "neutral"): [
+        [told(Report, "Job 1 ended at 10:11:12."), told(Report, "JOB 2 ended at 10:11:13.")],
+        [FILE, told(Report, "gamma\nalpha")],
+    ],
+    (Why.CHANGED, "progress"): [[changing(did("write", path=name)) for name in "ab"]],
+    (Why.POLL, "waiting"): [
+        numbers("queued", "queued"),
+        numbers("5%", "6%", "6%"),
+        [known(did("out", "", lines=at), alive=True, **OUTPUT) for at in (1, 2)],
+        [known(did("out"), ended={"alive": True})] * 2,
+    ],
+    (Why.EXIT_CODE, "failed"): [[shell("make", "broken", exit_code=2)] * 2, [shell("grep x", exit_code=2)]],
+    (Why.WAITED, "waiting"): [
+        [FILE, shell("sleep 5", seconds=5), FILE],
+        [shell("sleep 5", seconds=5)],
+        [SAVED, did("save", "stored", retry=1), shell("sleep 5", seconds=5), did("save", "stored", retry=2)],
+    ],
+    (Why.REREAD, "neutral"): [
+        [FILE, told(Compaction), FILE],
+        [FILE, told(Compaction), NEWS, FILE, told(Compaction), FILE],
+    ],
+    (Why.RECHECK, "neutral"): [
+        [FILE, did("save"), FILE],
+        [FILE, NEWS, did("save"), NEWS, NEWS, NEWS, FILE],
+        [FILE, shell("make", exit_code=2), FILE],
+    ],
+    (Why.LOOK_BACK, "empty"): [
+        [FILE, NEWS, FILE],
+        [FILE, NEWS, did("save"), NEWS, NEWS, NEWS, did("x", error=True), FILE],
+        [FILE, told(Report, "alpha"), FILE],
+    ],
+    (Why.MOVING, "unclear"): [
+        numbers("at 1", "at 2", "at 3"),
+        numbers("at 9", "at 8.5", "at 8.25", "at 7"),
+        numbers("/page/1", "x/page/2", "x/page/3"),
+        numbers("data/1.pdf", "data/2.pdf"),
+        numbers("at 1", "at 2", command="count the rows now"),
+        numbers(*(f"a {at}\nb {at}\nc {at}" for at in (1, 5, 3, 4))),
+        numbers(*("\n".join(f"{name} {at}" for name in "abcdefghij") for at in (1, 2))),
+        numbers("99%", "100%"),
+    ],
+    (Why.REARRANGED, "stale"): [numbers("a\nb", "b\na"), numbers("a, b", "b, a"), numbers("[#  ]", "[## ]")],
+    (Why.SAME_CALL, "repeat"): [
+        [FILE, FILE],
+        numbers("a\nb", "b\na", "a\nb"),
+        numbers("at 1", "at 5", "at 3", "at 4"),
+        numbers("at 9", "at 3", "at 5", "at 4", "at 2"),
+        numbers("1%", "9%", "100 % 5", "100% 4", "100% 6", "7%"),
+        numbers(*(f"a {at}\nb {at}" for at in (1, 5, 3, 4))),
+        numbers("id: 1", "id: 2"),
+        numbers("#1", "#2"),
+        numbers("got a1b2c3", "got x9y8z7"),
+        numbers('"node_id": "abcdefghij"', '"node_id": "klmnopqrst"'),
+        numbers("made 1", "made 2", tool="create"),
+        numbers("made 1", "made 2", text="say it again"),
+        numbers("abc", "abcabc"),
+        [FILE, told(Compaction), FILE, told(Compaction), FILE],
+        [FILE, known(did("look"), effect="read"), FILE],
+        [FILE, known(did("look"), effect="plan"), FILE],
+        [FILE, known(did("look"), effect="poll"), FILE],
+        [FILE, did("open", error=True), FILE],
+        [changing(did("write", path="a"))] * 2,
+        [known(did("read", "queued"), effect="read")] * 2,
+        [known(did("out", "queued"), alive=False, **OUTPUT)] * 2,
+        [known(did("out", "queued"), alive=True, ended={"alive": False})] * 2,
+    ],
+    (Why.TWIN, "repeat"): [
+        [did("move", way="a to b"), did("move", way="b to a")],
+        [shell("head -n 1 a"), shell("head -n 2 a")],
+        [did("think", f"{at + 5} so far", idea="Look at it", n=at) for at in range(3)],
+        [changing(did("write", path="a", attempt=at)) for at in (1, 2)],
+    ],
+    (Why.KNOWN_LINES, "stale"): [
+        [FILE, did("cat", "7: beta\n8: gamma\n9: delta", path="b")],
+        [FILE, did("cat", "  delta\n\nalpha  ", path="b")],
+        [did("json", '[{"a": 1},{"b": 1},{"c": 1}]'), did("json", '[{"c": 1},{"a": 1}]', page=2)],
+    ],
+    (Why.NOTHING_FOUND, "empty"): [
+        [did("seek", f"no hits for {name}", q=name) for name in ("cats", "dogs")],
+        [did("search", "nichts", q=name) for name in "ab"],
+        [known(did("suche", "nichts", q=name), effect="read") for name in "ab"],
+        [did("suche", "y" + "x" * 400, q=name) for name in "ab"],
+        [shell("ls | grep a", exit_code=1)],
+    ],
+    (Why.ONE_ANSWER, "unclear"): [
+        [SAVED, did("save", "stored", name="two")],
+        [did("search", f"about {name}", q=name) for name in ("cats", "dogs")],
+        [did("suche", "y" + "x" * 399, q=name) for name in "ab"],
+        [known(did("search", "ok", q=name), effect="change") for name in "ab"],
+        [did("seek", f"no hits in {at} files", q=name) for at, name in enumerate("ab")],
+        [shell(f"sim -n {at}", f"loss {at * 7}") for at in (1, 2, 3)],
+        [did("rows", "\n".join(f"{at},{row}" for row in range(8)), page=at) for at in (10, 11)],
+        [changing(did("write", path=name), changed=False) for name in "ab"],
+        [plan("open"), plan("done")],
+        [plan("open"), plan("open", tool="plan")],
+        [plan("open", tool="order", text=text) for text in "xy"],
+        [known(plan("open", text=text), effect="change") for text in "xy"],
+        [did("plan", items=[{"id": at, "status": "open"}]) for at in (1, 2)],
+        [did("plan", items=["a", {"text": text}]) for text in "xy"],
+        [did("open", error=True), did("open")],
+        [did("one", way="a to b"), did("other", way="b to a")],
+        [known(did("out", "", job=at), effect="poll", subject=str(at), alive=True) for at in (1, 2)],
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("why", "grade", "steps"),
+    [
+        pytest.param(*row, steps, id=f"{row[0].name}_{at}")
+        for row, runs in CASES.items()
+        for at, steps in enumerate(runs)
+    ],
+)
+def test_a_row(why, grade, steps):
+    grading = Driver().play(steps).engine.last_grade()
+    assert (grading.reason, grading.grade) == (why.en, grade)
+
+
+def test_each_row_has_a_case_and_each_reason_a_row():
+    assert [row.why for row in TABLE] == [why for why, _ in CASES] == list(Why)
+
+
+def test_the_reason_is_in_the_user_s_language():
+    assert Driver(language="zh").play([FILE]).engine.last_grade().reason == Why.NEW_LINES.zh
+
+
+def test_a_blocked_call_and_an_unknown_agent_have_no_grade():
+    run = Driver()
+    assert run.engine.last_grade() is None
+    assert run.play([[]]).engine.last_grade() is None
+    assert run.play([FILE] * 4).engine.last_grade() is None
+
+
+def test_idle_calls_count_from_the_latest_progress():
+    run = Driver()
+    assert (run.engine.idle_calls(), run.play([[]]).engine.idle_calls()) == (0, 0)
+    assert run.play([FILE, FILE, FILE]).engine.idle_calls() == 2
+    assert run.play([NEWS]).engine.idle_calls() == 0
+
+
+def test_a_message_that_another_agent_s_call_sent_is_chatter_whatever_the_tool_s_name():
+    def last_reason(tool, heard):
+        parent = Driver()
+        child = Driver("child", parent.engine)
+        child.send(ChildStarted, "main")
+        parent.send(Report, "It has begun.")
+        parent.play([did("senden", text="Danke dir")])
+        child.play([did(tool, text="Gern geschehen")])
+        parent.send(Report, heard)
+        return parent.engine.last_grade().reason
+
+    assert last_reason("senden", "Kind: Gern geschehen") == Why.CHATTER.en
+    assert last_reason("senden", "Kind: Danke dir") == last_reason("suche", "Gern geschehen") == Why.SHORT_REPLY.en
