@@ -39,7 +39,10 @@ def program(*inner, text="ok"):
 CASES = {
     (Why.PERSON, "progress"): [[known(did("ask", "no", error=True), ended={"by_person": True})] * 5],
     (Why.CHATTER, "repeat"): [[SEND, told(Report, "Thank you!")], [SEND, told(Report, "x" * 1000)]],
-    (Why.SHORT_REPLY, "unclear"): [[did("start"), told(Report, "It has begun.")]],
+    (Why.SHORT_REPLY, "unclear"): [
+        [did("start"), told(Report, "It has begun.")],
+        [SEND, told(Report, "One."), told(Report, "Two.")],
+    ],
     (Why.PROGRAM, "neutral"): [[program(FILE), program(NEWS)], [program(*[FILE] * 4, text="Quite new.")]],
     (Why.ERROR, "failed"): [
         [did("open", "new words", error=True)],
@@ -60,7 +63,7 @@ CASES = {
         [told(Report, "Thank you!")],
         [SEND, told(Report, "x" * 1001)],
         [SEND, NEWS, told(Report, "Thank you!")],
-        [SEND, told(Report, "One."), told(Report, "Two.")],
+        [SEND, told(Report, "One."), told(Report, "Two."), told(Report, "Three.")],
         [SEND, lambda run: Driver("child", run.engine).send(ChildStarted, "main"), told(Report, "Thank you!")],
         [program(FILE, text="Quite new.")],
     ],
@@ -132,6 +135,7 @@ CASES = {
     ],
     (Why.TWIN, "repeat"): [
         [did("move", way="a to b"), did("move", way="b to a")],
+        [did("think", f"{at}", Idea="Hm.", IDEANumber=at) for at in (1, 2)],
         [shell("head -n 1 a"), shell("head -n 2 a")],
         [did("think", f"{at + 5} so far", idea="Look at it", n=at) for at in range(3)],
         [changing(did("write", path="a", attempt=at)) for at in (1, 2)],
@@ -164,6 +168,7 @@ CASES = {
         [did("plan", items=[{"id": at, "status": "open"}]) for at in (1, 2)],
         [did("plan", items=["a", {"text": text}]) for text in "xy"],
         [did("open", error=True), did("open")],
+        [did("tag", e="x", kunde=at) for at in (1, 2)],
         [did("one", way="a to b"), did("other", way="b to a")],
         [known(did("out", "", job=at), effect="poll", subject=str(at), alive=True) for at in (1, 2)],
     ],

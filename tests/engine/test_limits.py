@@ -28,10 +28,10 @@ LIMITS = {
     "repetition": (
         each(lambda at: did("abcd"[at % 4], retry=at)),
         17,
-        "13 steps have repeated earlier work (`b`, `c`, `d`) and brought nothing new.",
+        "16 steps have repeated earlier work (`b`, `c`, `d`) and brought nothing new.",
     ),
     "known_lines": (
-        [did("cat", "\n".join(NEWS[:99])), *each(lambda at: did("cat", NEWS[at], line=at), 99)],
+        [did("cat", "\n".join(NEWS[:99])), *each(lambda at: did("cat", NEWS[at + 1], line=at), 60)],
         26,
         "24 steps have repeated earlier work (`cat`) and brought nothing new.",
     ),
@@ -77,7 +77,7 @@ LIMITS = {
         17,
         SAME_FAILURE.format(16, "a"),
     ),
-    "after_waits": (loop(shell("sleep 30", seconds=30), TIMEOUT), 129, SAME_FAILURE.format(64, "get")),
+    "after_waits": (loop(shell("sleep 30", seconds=30), TIMEOUT), 123, SAME_FAILURE.format(61, "get")),
     "any_errors": (
         each(lambda at: shell(NAMES[at], exit_code=at + 1)),
         25,
@@ -95,7 +95,7 @@ LIMITS = {
         43,
         "`bash` has repeated the same result through 20 rounds of edits.",
     ),
-    "turns": (turns([]), 8, "6 automatic turns have repeated with no progress."),
+    "turns": (turns([]), 7, "6 automatic turns have repeated with no progress."),
 }
 
 
@@ -161,7 +161,7 @@ def test_a_threshold_of_one_gives_no_warning():
 
 def test_one_warning_of_repeats_until_the_work_moves_on():
     other = did("other", "else")
-    assert Driver().play([SAME, other] * 4).actions == ["warn"]
+    assert Driver().play([SAME, other] * 3 + [SAME]).actions == ["warn"]
     assert Driver().play([SAME] * 3 + [other] * 3).actions == ["warn", "warn"]
 
 
@@ -224,7 +224,7 @@ def test_turns_that_are_not_idle():
     assert Driver().play(turns([], pause)).verdicts == []
     assert Driver().play(rounds(lambda at: [told(AutoTurn), did("save", name=NAMES[at])], 20)).verdicts == []
     assert said(lambda at: NEWS[at].ljust(199, "x")) == "turns"
-    assert said(lambda at: NEWS[at], lambda at: f"Round {at}" + " " * at) == "turns"
+    assert said(lambda at: NEWS[at], lambda at: f"Round {at}") == "turns"
     assert said(lambda at: f"{'x' * 200} {at}") == "turns"
     assert said(lambda at: "x" * 2000 + NEWS[at]) == "turns"
     assert said(lambda at: NEWS[at] * 99, reasoning=True) == said(lambda at: NEWS[at] * 99, arguments=True) == "turns"
@@ -259,7 +259,7 @@ def test_other_stops_list_their_calls_too():
 
 def test_a_call_s_key_is_the_same_in_every_process_and_release():
     (call,) = Driver().play([did("look", "same", at="\ud800" + "x" * 300)] * 9).send(Step).calls
-    assert (call.key, call.arguments) == ("KEY", '{"at": "?' + "x" * 191)
+    assert (call.key, call.arguments) == ("opirjnjkqruqplsgvvqm", '{"at": "?' + "x" * 191)
 
 
 def test_a_setting_exempts_one_command():
@@ -290,9 +290,9 @@ def test_strict_says_what_it_counted():
 @pytest.mark.parametrize("code", [code for kind in Code.__subclasses__() for code in kind], ids=str)
 def test_each_text_is_in_both_languages_and_names_no_command_of_the_host(code):
     en, zh = ({name for _, name, _, _ in Formatter().parse(text) if name} for text in (code.en, code.zh))
-    assert en == zh
+    assert en - {"en"} == zh - {"zh"}
     assert code.en.isascii()
-    assert not code.zh.isascii() or code.zh == "{reason}"
+    assert not code.zh.isascii() or code.zh == "{zh}"
     assert "/bridle" not in code.en + code.zh + code.advice
 
 

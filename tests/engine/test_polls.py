@@ -36,7 +36,7 @@ def test_the_delay_counts_from_the_last_poll():
 
 def test_polls_of_eight_jobs_in_turn_do_not_add_up():
     jobs = [did("job", "running", job=name) for name in "abcdefgh"]
-    assert paced(jobs * 9).holds == [2, 4, 8, 16, 32]
+    assert paced(jobs * 9).holds == [2, 4, 8, 16, 32, 64]
 
 
 def test_a_poll_that_never_changes_ends_after_four_hours_and_within_sixty_steps():
@@ -63,7 +63,7 @@ def test_progress_renews_patience():
 
 def test_a_poll_whose_number_moves_slows_down_gently_and_gets_four_times_the_patience():
     rising = [did("job", f"at {at / 10}%") for at in range(999)]
-    assert paced(rising[:9]).holds == [2, 2.378, 2.828, 3.364, 4, 4.757]
+    assert paced(rising[:10]).holds == [2, 2.378, 2.828, 3.364, 4, 4.757]
     run = paced(rising, max_poll_minutes=60)
     assert (run.stopped_by, 240 <= run.now / 60 < 245) == ("poll", True)
 

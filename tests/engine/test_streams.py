@@ -1,7 +1,8 @@
+import json
 import random
 
 import pytest
-from engine.driver import Driver
+from engine.driver import Driver, did
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,11 +14,11 @@ HANZI = [chr(code) for code in range(0x4E00, 0x4E00 + 500)]
 STOP, COMMA = "\u3002", "\uff0c"
 
 
-def cut_at(text, size=12, reasoning=False):
+def cut_at(text, size=12, reasoning=False, arguments=False):
     run = Driver()
     run.send(Step)
     for start in range(0, len(text), size):
-        if run.send(StreamText, text[start : start + size], reasoning):
+        if run.send(StreamText, text[start : start + size], reasoning, arguments):
             return start + size
     return None
 
@@ -80,3 +81,84 @@ def test_numbered_copies_get_the_room_of_a_list():
 def test_the_size_of_the_pieces_changes_no_verdict(parts, size):
     text = ("".join(parts) * 6000)[:6000]
     assert (cut_at(text, size) is None) == (cut_at(text, len(text)) is None)
+
+
+@pytest.mark.parametrize(
+    "token",
+    ["!", "\n", " ", "0", "! ", "<br>", "_-_-_", "\u54c8", "\U0001f600", "!\n", "<think/>"],
+    ids=lambda token: token.encode().hex(),
+)
+@pytest.mark.parametrize("start", ["The answer is", "```\n"], ids=["prose", "code"])
+def test_a_flood_of_one_token_is_cut_early(start, token):
+    assert 3000 < cut_at(start + token * 9000, 100) < 4000
+
+
+@pytest.mark.parametrize(
+    ("content", "cut"),
+    [
+        pytest.param("The quick brown fox jumps over a lazy dog.\n" * 800, None, id="a fixture"),
+        pytest.param("".join(f"{at},Jane Doe,jane@example.test,active\n" for at in range(3000)), None, id="rows"),
+        pytest.param("I will now write the file. " * 3000, 39_500, id="one sentence"),
+        pytest.param("- item\n  - detail\n" * 4000, 39_500, id="a list"),
+        pytest.param("a" * 20_000, 12_500, id="a flood"),
+    ],
+)
+def test_arguments_get_more_room(content, cut):
+    assert cut_at(json.dumps({"content": content}), 500, arguments=True) == cut
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason"),
+    [
+        ({}, "The model's reply repeated itself"),
+        ({"reasoning": True}, "The model's reasoning repeated itself"),
+        ({"arguments": True}, "The arguments of a tool call repeated themselves"),
+    ],
+    ids=["reply", "reasoning", "arguments"],
+)
+def test_a_cut_names_the_part_and_lists_no_calls(kind, reason):
+    run = Driver().play([did("look")] * 2)
+    cut = run.send(StreamText, "Once more. " * 4000, **kind)
+    assert (cut.action, cut.retry_after, cut.calls) == ("stop", 0, ())
+    assert cut.reason == f"{reason} for over 3,000 characters."
+
+
+def test_each_step_and_each_part_counts_for_itself():
+    run, text = Driver(), "Let me think again. " * 140
+    for _ in range(3):
+        run.send(Step)
+        run.send(StreamText, text)
+        run.send(StreamText, text, reasoning=True)
+    assert run.verdicts == []
+
+
+AGAIN = "Let me think again. "
+
+
+def with_news(repeats, times=40):
+    return "".join(AGAIN * repeats + f"Now {word} and {other}. " for word in WORDS[:times] for other in WORDS[:4])
+
+
+@pytest.mark.parametrize(
+    ("text", "reasoning", "cut"),
+    [
+        pytest.param(AGAIN * 999, False, 3_230, id="the third copy is the first to count"),
+        pytest.param(AGAIN * 999, True, 3_230, id="in reasoning too"),
+        pytest.param(with_news(2), True, None, id="new reasoning pays for three times its length"),
+        pytest.param(with_news(4), True, 10_160, id="but for no more"),
+        pytest.param(with_news(99), False, None, id="a new sentence in a reply starts the count again"),
+        pytest.param(with_news(1) + AGAIN * 999, True, 9_110, id="credit is not saved up"),
+        pytest.param(
+            "".join(f"Try {at}.\n" + "Sorry.\n" * 300 for at in range(99)), False, 17_040, id="numbered copies"
+        ),
+        pytest.param("```\ncode\n```\n" + "Sorry.\n" * 999, False, 3_230, id="after a fence"),
+        pytest.param("```\n```py\n~~~\n" + "Sorry.\n" * 999, False, None, id="in a fence"),
+        pytest.param("  x = f(y)\n" * 999, True, None, id="code in reasoning"),
+        pytest.param("- Check it\n" * 999, True, 3_220, id="a list in reasoning"),
+        pytest.param("12 + 34\n" * 999, False, None, id="no letters"),
+        pytest.param("  " + "so it goes on and on " * 999, False, None, id="a long line of code"),
+        pytest.param("```\n" + "123456789" * 999, False, None, id="too long for a token"),
+    ],
+)
+def test_where_a_stream_is_cut(text, reasoning, cut):
+    assert cut_at(text, 10, reasoning) == cut

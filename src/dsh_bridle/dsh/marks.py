@@ -14,7 +14,7 @@ STOPPED = "BRIDLE_STOPPED"
 NOTICE_KIND = "bridle"
 
 _TAG = re.compile(r"(?:Error: )?\[dsh-bridle: ([\w-]+)\]")
-_SENTENCE_END = re.compile(r"(?<=\. )|(?<=。)")
+_SENTENCE_END = re.compile(r"(?<=\. )|(?<=。)(?!$)")
 
 
 class Stop(Struct, frozen=True):

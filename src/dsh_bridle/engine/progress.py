@@ -18,7 +18,7 @@ class Evidence:
     reply: bool = False
     """It is short and follows a call of this agent, and no agent has worked since the message before."""
     to_message: bool = False
-    """That call was itself a message."""
+    """It is the first reply to a call that was itself a message."""
     by_person: bool = False
     program: bool = False
     """Its own calls were graded, and it adds nothing to them or had one denied."""

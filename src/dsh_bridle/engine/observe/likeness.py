@@ -23,13 +23,13 @@ def has_prose(attempt: Attempt) -> bool:
 
 def likeness(attempt: Attempt) -> str:
     """Equal for calls in the same words, whatever their order and their counters."""
-    prose = has_prose(attempt)
+    prose, texts = has_prose(attempt), [name.lower() for name, _ in _strings(attempt) if len(name) > 1]
 
     def less_a_counter(match: re.Match[str]) -> str:
-        # A number that comes with the same prose each time is taken to count it, unless it names something.
-        label = match[1] or match[2]
-        counts = not label or (not cues.THING.is_in(label) and (prose or cues.TRY.is_in(label)))
-        return (label or "") if counts else match[0]
+        label = match[1] or match[2] or ""
+        # A number counts the call if it comes with prose, or is named after a text, as `noteNumber` is after `note`.
+        counts = not label or prose or cues.TRY.is_in(label) or any(name in label.lower() for name in texts)
+        return label if counts and not cues.THING.is_in(label) else match[0]
 
     text = unescaped(attempt.text)
     text = _DIGITS.sub("", text) if _PRINTS.fullmatch(attempt.command) else _NUMBER.sub(less_a_counter, text)
@@ -51,7 +51,7 @@ def places_of(attempt: Attempt) -> Iterator[str]:
     """The files that an edit names."""
     for name, value in _strings(attempt):
         first_line = value[:_START].partition("\n")[0]
-        yield from [first_line] if str(name).lower().endswith("path") else _FILE_NAME.findall(first_line)
+        yield from [first_line] if name.lower().endswith("path") else _FILE_NAME.findall(first_line)
 
 
 def longest_text(attempt: Attempt) -> str:
@@ -59,4 +59,4 @@ def longest_text(attempt: Attempt) -> str:
 
 
 def _strings(attempt: Attempt) -> Iterator[tuple[str, str]]:
-    return ((name, value) for name, value in attempt.named.items() if isinstance(value, str))
+    return ((str(name), value) for name, value in attempt.named.items() if isinstance(value, str))

@@ -8,7 +8,7 @@ from functools import cached_property
 from ..events import Result
 from . import cues
 from .attempt import Attempt
-from .echo import Echo
+from .echo import WORD, Echo
 from .exits import exit_code_of, less_marker
 from .noise import NOISE, clip, digest, steady, without_numbers
 
@@ -57,8 +57,8 @@ class Reading:
     @property
     def fault_kind(self) -> str:
         """Equal for failures in the same words of their own."""
-        named = self.attempt.tool.lower()
-        words = " ".join(self.echo.own_words(self._ends.replace(named, "") if named else self._ends))
+        named = WORD.findall(self.attempt.tool.lower())
+        words = " ".join(word for word in self.echo.own_words(self._ends) if word not in named)
         return digest(self.status, *without_numbers(words).decode(errors="replace").split())
 
     @property

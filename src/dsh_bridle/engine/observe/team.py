@@ -11,6 +11,7 @@ from .noise import KEPT_END
 
 _SHARED_WORDS = 0.9
 _LONGEST_CHATTER = 1000
+_REPLIES_TO_A_CALL = 2  # An agent may answer, and then report that it has ended.
 
 
 class _Said(NamedTuple):
@@ -31,7 +32,8 @@ class Member:
     def __init__(self, team: Team) -> None:
         self._team, self._name = team, object()
         self._assignment: _Said | None = None
-        self._latest_tool: str | None = None
+        self._latest_tool = ""
+        self._replies_due = 0
         self._work = team.work
 
     def take_task(self, prompt: str) -> None:
@@ -41,7 +43,8 @@ class Member:
             self._assignment = max(sources, key=lambda said: len(said.text), default=None)
 
     def add_call(self, attempt: Attempt) -> None:
-        self._latest_tool, text, task = attempt.tool, longest_text(attempt), self._assignment
+        self._latest_tool, self._replies_due = attempt.tool, _REPLIES_TO_A_CALL
+        text, task = longest_text(attempt), self._assignment
         if not 0 < len(text) <= KEPT_END:
             return
         near = False
@@ -56,10 +59,11 @@ class Member:
         self._team.work += 1
 
     def hear(self, message: str) -> tuple[bool, bool]:
-        """Whether it is a short reply with no work behind it, and whether the agent's own call was a message."""
-        tool, self._latest_tool = self._latest_tool, None
+        """Whether it is a short reply with no work behind it, and whether it is the first reply to a message."""
+        tool, due = self._latest_tool, self._replies_due
+        self._replies_due -= 1
         idle, self._work = self._work == self._team.work, self._team.work
-        if tool is None or not idle or len(message) > _LONGEST_CHATTER:
+        if due <= 0 or not idle or len(message) > _LONGEST_CHATTER:
             return False, False
         others = (said.text for said in self._team.said if said.by is not self._name and said.tool == tool)
-        return True, cues.MESSAGE.is_in(tool) or any(text in message for text in others)
+        return True, due == _REPLIES_TO_A_CALL and (cues.MESSAGE.is_in(tool) or any(text in message for text in others))
