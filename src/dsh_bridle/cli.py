@@ -19,6 +19,7 @@ _MODULES = {
     "replay": "replay",
     "report": "replay",
     "profile": "profile",
+    "page-settings": "page",
 }
 
 
@@ -30,7 +31,7 @@ class _Commands(click.Group):
         if cmd_name not in _MODULES:
             return None
         module = importlib.import_module(f".commands.{_MODULES[cmd_name]}", __package__)
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
