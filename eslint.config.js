@@ -1,11 +1,14 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
+const PAGE = ['src/dsh_bridle/bundle/web/client.js', 'src/dsh_bridle/bundle/web/client/**'];
+
 export default [
   { ignores: ['.venv*/', 'dist/'] },
   js.configs.recommended,
+  { ignores: PAGE, languageOptions: { globals: globals.node } },
+  { files: PAGE, languageOptions: { globals: globals.browser } },
   {
-    languageOptions: { globals: globals.node },
     rules: {
       eqeqeq: 'error',
       'no-unused-vars': ['error', { argsIgnorePattern: '^_' }],

@@ -74,8 +74,8 @@ class Home:
         self.write(self.manifest, json.dumps(manifest, indent=2) + "\n")
 
     def rows(self):
-        """The config of each row that is on."""
-        rows = compose(profile_layers(self.profile))
+        """The config of each row that is on, but for the page's, which has none."""
+        rows = (row for row in compose(profile_layers(self.profile)) if row.id != "bridle-web")
         return {row.id or row.fields["name"]: row.fields.get("config") for row in rows if row.enabled}
 
     def files(self):

@@ -88,6 +88,18 @@ def test_a_manifest_gains_and_loses_only_our_name(home, form, addition):
     assert home.manifest.read_bytes().decode() == form % "" + "\n"
 
 
+@pytest.mark.parametrize("others", ["", "\n  ", '"a":"1"', '\r\n\t"a": "1",\r\n\t"b": "2"\r\n'])
+def test_a_profile_with_a_page_gains_and_loses_only_our_dependency(home, others):
+    text = '{"dependencies": {%s}, "dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-web-app"]}}}' % others  # noqa: UP031
+    home.write(home.manifest, text)
+    home.run("install")
+    expected = {"dsh-bridle": "link:../node_modules/dsh-bridle", **json.loads(text)["dependencies"]}
+    assert json.loads(home.manifest.read_bytes())["dependencies"] == expected
+    home.append(home.manifest, "\n")
+    home.run("uninstall")
+    assert home.manifest.read_bytes().decode() == text + "\n"
+
+
 @pytest.mark.parametrize(
     "text", ["{}", '{"dsh": null}', '{"dsh": {"profile": {}}}', '\ufeff{"dsh": {"profile": {"bundles": []}}}']
 )

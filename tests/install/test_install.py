@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import stat
@@ -112,6 +113,22 @@ def test_installing_over_an_older_version_replaces_it_whole(old_home):
     assert not (old_home.bundle / "gone").exists()
     old_home.run("uninstall")
     assert old_home.files() == original
+
+
+def test_a_profile_as_the_first_release_left_it_gains_the_page_and_is_still_restored(unused_home):
+    home = unused_home
+    original = '{"dependencies": {}, "dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-web-app"]}}}'
+    installed = original.replace('"]', '", "dsh-bridle"]')
+    manifest = {"original": original, "installed_sha256": hashlib.sha256(installed.encode()).hexdigest()}
+    home.write(home.manifest, installed)
+    home.write(home.record, json.dumps({"format": 1, "manifest": manifest, "patch": None, "unlisted": [], "added": []}))
+    home.write(home.bundle / "package.json", '{"version": "0.1.0", "exports": {"./governor": "./governor/index.js"}}')
+    home.write(home.bundle / "interpreter.json", '{"format": 1, "python": "gone"}')
+    assert "in place of" in home.run("install")
+    assert differing_files(home.bundle) == []
+    assert "dsh-bridle" in json.loads(home.manifest.read_bytes())["dependencies"]
+    home.run("uninstall")
+    assert home.files() == {"profiles/sdk/package.json": original.encode()}
 
 
 def test_an_older_copy_from_dsh_plugin_add_is_upgraded_where_the_host_loads_it(home):

@@ -35,7 +35,7 @@ def run_a_loop(host):
 def test_a_new_install_stops_a_loop_and_that_conversation_continues_after_uninstall(unused_home, start_host, dsh_bin):
     unused_home.run("install")
     host = start_host(home=unused_home.path, dsh_bin=dsh_bin, env=NO_OVERRIDE)
-    assert host.js(ACTIVE_ROWS) == ["bridle-governor", "bridle-perf"]
+    assert host.js(ACTIVE_ROWS) == ["bridle-governor", "bridle-perf", "bridle-web"]
     assert run_a_loop(host) == (3, "repeat")
     unused_home.run("doctor")
     route = host.js("() => ctx.agents.get('loop').options")
@@ -88,3 +88,17 @@ def test_dsh_plugin_add_takes_the_bundle(unused_home, with_pnpm, start_host, dsh
     unused_home.run("doctor")
     host = start_host(home=unused_home.path, dsh_bin=dsh_bin, env=NO_OVERRIDE)  # The engine comes from the PATH.
     assert run_a_loop(host) == (3, "repeat")
+
+
+def test_pnpm_neither_removes_nor_replaces_the_bundle_that_the_plugins_page_lists(home_at, with_pnpm, tmp_path):
+    home = home_at(tmp_path / "home", "web")
+    home.write(tmp_path / "other" / "package.json", '{"name": "other", "version": "1.0.0"}')
+    home.run("install", "web")
+    for words in (["add", f"file:{tmp_path / 'other'}"], ["remove", "other"]):
+        home.dsh("plugin", "--profile", "web", *words)
+        assert home.profile.find_package("dsh-bridle").resolve() == home.bundle.resolve()
+        home.run("doctor", "web")
+    assert "up to date" in home.run("install", "web")
+    assert "dsh plugin" not in home.run("uninstall", "web")
+    assert b"dsh-bridle" not in home.manifest.read_bytes()
+    assert not os.path.lexists(home.profile.folder / "node_modules" / "dsh-bridle")

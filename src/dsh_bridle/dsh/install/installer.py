@@ -18,7 +18,7 @@ from ..home.rows import Row, parse_patch, require_list, user_layer
 from .atomic import remove_file, set_text
 from .bundle import copy_bundle, differing_files, is_link, remove_bundle_if_unused, shared_folder, version_in
 from .hints import dsh_plugin_remove
-from .manifest import with_bundles
+from .manifest import with_bundles, with_dependency
 from .migration import SUCCESSORS, Migration, installed_rows, old_plugins_on, plan_migration
 from .patch import to_yaml, with_entries
 from .record import (
@@ -36,6 +36,8 @@ from .record import (
 from .row_checks import GOVERNOR, PERF
 from .templates import create_profile, require_known
 
+PAGE_BUNDLE = "@deepseek-ai/dsh-web-app"
+
 
 def install(profile: Profile) -> list[str]:
     """Returns what to tell the user."""
@@ -47,7 +49,8 @@ def install(profile: Profile) -> list[str]:
         _refuse_rows_inserted_by_hand(rows)
         folder = _bundle_folder(profile)
         previous = version_in(profile.find_package(PACKAGE) or shared_folder(profile.home))
-        headline = _headline(profile, previous if PACKAGE in profile.bundles() else None)
+        outdated = bool(folder and differing_files(folder))
+        headline = _headline(profile, previous if PACKAGE in profile.bundles() else None, outdated)
         earlier = read_record(profile)
         if not profile.exists():
             create_profile(profile)
@@ -55,6 +58,8 @@ def install(profile: Profile) -> list[str]:
         migration = plan_migration(profile, rows)
         manifest, patch = read_text(profile.manifest), read_if_present(profile.patch)
         new_manifest = _listing_bridle(profile, manifest.removeprefix(BOM), without=migration.unlisted)
+        if PAGE_BUNDLE in profile.bundles() and folder != _own_folder(profile):
+            new_manifest = with_dependency(new_manifest)
         needs_patch = patch is not None or migration.entries
         new_patch = with_entries(patch or "", profile.patch, migration.entries) if needs_patch else None
         changed = (new_manifest, new_patch) != (manifest, patch)
@@ -93,6 +98,8 @@ def uninstall(profile: Profile) -> list[str]:
         set_text(profile.patch, patch)
         set_text(profile.manifest, manifest)
         remove_file(record_path(profile))
+        if _own_folder(profile).resolve() == shared_folder(profile.home).resolve() and is_link(_own_folder(profile)):
+            _own_folder(profile).unlink()  # pnpm made it, for the dependency.
         remove_bundle_if_unused(profile.home)
 
     if not was_installed:
@@ -180,10 +187,10 @@ def _old_plugins_on(profile: Profile) -> set[str]:
     return set(old_plugins_on(installed_rows(profile)))
 
 
-def _headline(profile: Profile, previous: str | None) -> str:
-    if previous == VERSION:
+def _headline(profile: Profile, previous: str | None, outdated: bool) -> str:
+    if previous == VERSION and not outdated:
         return f"dsh-bridle {VERSION} is up to date in {_described(profile)}."
-    replaced = f", in place of {previous}" if previous else ""
+    replaced = f", in place of {'a different copy' if previous == VERSION else previous}" if previous else ""
     return f"Installed dsh-bridle {VERSION} in {_described(profile)}{replaced}."
 
 

@@ -1,13 +1,16 @@
-"""Edits the list of bundles in a profile's package.json, and no other byte of it."""
+"""Edits the list of bundles and our dependency in a profile's package.json, and no other byte of it."""
 
 import json
 import re
 
 from ..home.documents import BOM
-from ..home.profiles import BUNDLES_KEY
+from ..home.profiles import BUNDLES_KEY, PACKAGE
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
+# The host's Plugins page lists only dependencies. pnpm neither fetches nor deletes what a `link:` leads to.
+_LINK = f"link:../node_modules/{PACKAGE}"
+_OUR_DEPENDENCY = rf'"{PACKAGE}"\s*:\s*"{re.escape(_LINK)}"'
 
 
 def with_bundles(text: str, bundles: list[str]) -> str:
@@ -26,6 +29,20 @@ def with_bundles(text: str, bundles: list[str]) -> str:
     separator = found[1] if (found := re.search(r'"(\s*,\s*)"', inside)) else "," + (opening or " ")
     names = separator.join(json.dumps(name) for name in bundles)
     return f"{text[:start]}[{opening}{names}{closing}]{text[end:]}"
+
+
+def with_dependency(text: str) -> str:
+    """A manifest that has no `dependencies`, or has the bundle there from `dsh plugin add`, stays as it is."""
+    start = _member_start(text, text.index("{"), "dependencies")
+    if start is None or text[start] != "{" or _member_start(text, start, PACKAGE) is not None:
+        return text
+    first = _next_value(text, start + 1)
+    comma = "" if text[first] == "}" else ","
+    return f'{text[:first]}"{PACKAGE}": "{_LINK}"{comma}{text[start + 1 : first] if comma else ""}{text[first:]}'
+
+
+def without_dependency(text: str) -> str:
+    return re.sub(rf"{_OUR_DEPENDENCY}\s*,\s*|(,\s*)?{_OUR_DEPENDENCY}(?!\s*,)", "", text)
 
 
 def _member_start(text: str, object_start: int, key: str) -> int | None:

@@ -11,7 +11,7 @@ from ..home.documents import BOM
 from ..home.profiles import PACKAGE, Profile, listed_bundles
 from ..home.rows import Entry, parse_patch
 from .atomic import write_file
-from .manifest import with_bundles
+from .manifest import with_bundles, without_dependency
 from .patch import with_entry_enabled, without_entry
 
 FORMAT = 1
@@ -79,7 +79,7 @@ def manifest_without_bridle(profile: Profile, record: Record, text: str) -> str:
         removed_since = bundle.was_on_disk and not profile.find_package(bundle.name)
         if bundle.name not in bundles and not removed_since:
             bundles.insert(bundle.position, bundle.name)
-    return with_bundles(text, bundles)
+    return without_dependency(with_bundles(text, bundles))
 
 
 def patch_without_bridle(profile: Profile, record: Record, text: str | None) -> str | None:

@@ -13,11 +13,15 @@ const MISPLACED = [
  * @param {{workspace?: string, copyTo?: string}} config
  */
 export async function apply(ctx, { workspace, copyTo }) {
-  if (workspace) ctx.inject(['workspaceRegistry'], (/** @type {any} */ inner) => void inner.workspaceRegistry.create(workspace));
+  if (workspace)
+    ctx.inject(['workspaceRegistry'], (/** @type {any} */ inner) => void inner.workspaceRegistry.create(workspace));
   if (!copyTo) return;
   for (const name of MISPLACED) copy(`${PACKAGES}/${name}`, join(copyTo, '@deepseek-ai', basename(name)));
   const { booted, finish } = await import('./driven.mjs');
-  finish(ctx, booted(ctx).then(() => null));
+  finish(
+    ctx,
+    booted(ctx).then(() => null),
+  );
 }
 
 /**

@@ -13,6 +13,8 @@ from ...errors import BridleError
 from .driven import driven_host, scratch_folder
 from .launch import OFFLINE_ROWS, Row, host_command, offline_env, plugin_row, write_patch
 
+OFFLINE_BROWSER = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
 _PLUGIN = Path(__file__).with_name("web.mjs")
 _START_SECONDS = 180
 _EXIT_SECONDS = 10

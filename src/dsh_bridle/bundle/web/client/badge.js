@@ -1,0 +1,101 @@
+/** This turn's cost beside the conversation's title. A click opens the panel. */
+import { Panel } from './panel.js';
+import { icon } from './parts.js';
+import { Fragment, h, useEffect, useId, useRef, useState } from './react.js';
+import { refresh, useStatus } from './status.js';
+import { money, t } from './words.js';
+
+/** @import { LastTurn, Snapshot } from './types.js' */
+
+const MARGIN = 12;
+const WEIGHTIEST_FIRST = /** @type {const} */ (['stop', 'wrap_up', 'deny', 'warn', 'retry', 'pace']);
+
+/** @param {{sessionId: string, useProjection: (key: string) => LastTurn | undefined}} props */
+export function Badge({ sessionId, useProjection }) {
+  const status = useStatus(sessionId);
+  const seq = useProjection('bridle')?.seq;
+  const [id, [open, setOpen]] = [useId(), useState(false)];
+  const [trigger, panel] = [useRef(/** @type {any} */ (null)), useRef(/** @type {any} */ (null))];
+  useEffect(refresh, [seq]);
+  useEffect(() => {
+    const ended = new AbortController();
+    const place = () => placeUnder(trigger.current, panel.current);
+    panel.current?.addEventListener(
+      'beforetoggle',
+      (/** @type {ToggleEvent} */ { newState }) => {
+        setOpen(newState === 'open');
+        place();
+        if (newState === 'open') refresh();
+      },
+      { signal: ended.signal },
+    );
+    if (panel.current) addEventListener('resize', place, { signal: ended.signal });
+    return () => ended.abort();
+  }, [!status]);
+  if (!status) return null;
+
+  const [[cost, limit = ''], sign] = [costOf(status.snapshot), signOf(status.snapshot)];
+  const label = ['dsh-bridle', cost && t('badge.cost', { cost: cost + limit }), sign && t(`sign.${sign}`)]
+    .filter(Boolean)
+    .join(t('comma'));
+  const marks = {
+    'data-bridle': 'badge',
+    'data-sign': sign,
+    'aria-label': label,
+    title: label,
+    'aria-haspopup': 'dialog',
+  };
+  return h(
+    Fragment,
+    null,
+    h(
+      'button',
+      { type: 'button', className: 'bridle bridle-badge', ref: trigger, popovertarget: id, ...marks },
+      icon('gauge'),
+      cost && h('span', null, cost, h('span', { className: 'bridle-badge-limit' }, limit)),
+      sign && h('span', { className: 'bridle-tag', 'data-sign': sign }, h('span', null, t(`sign.${sign}`))),
+    ),
+    h(
+      'div',
+      { id, ref: panel, popover: 'auto', role: 'dialog', 'aria-label': 'dsh-bridle', className: 'bridle bridle-panel' },
+      open && h(Panel, { status }),
+    ),
+  );
+}
+
+/** @param {Snapshot | null} snapshot */
+function costOf(snapshot) {
+  if (!snapshot?.cost) return [];
+  const limit = snapshot.budgets.find(({ key }) => key === 'maxCostPerTurn')?.limit;
+  return [money(snapshot.cost.turn, snapshot.currency), limit ? ` / ${money(limit, snapshot.currency)}` : ''];
+}
+
+/**
+ * The one thing most worth knowing of this turn.
+ * @param {Snapshot | null} snapshot
+ */
+function signOf(snapshot) {
+  if (!snapshot || snapshot.engine.state === 'down') return 'down';
+  if (snapshot.stop) return 'stop';
+  if (snapshot.holds.length) return 'pace';
+  const verdicts = snapshot.verdicts.filter(({ time }) => time >= snapshot.turnStarted);
+  const action = WEIGHTIEST_FIRST.find((each) => verdicts.some(({ action, enforced }) => enforced && action === each));
+  if (action && action !== 'stop') return action;
+  if (verdicts.some(({ enforced }) => !enforced)) return 'observed';
+  return snapshot.paused ? 'paused' : undefined;
+}
+
+/**
+ * @param {HTMLElement} trigger
+ * @param {HTMLElement} panel
+ */
+function placeUnder(trigger, panel) {
+  const { left, bottom } = trigger.getBoundingClientRect();
+  const width = Math.min(360, innerWidth - 2 * MARGIN);
+  Object.assign(panel.style, {
+    width: `${width}px`,
+    left: `${Math.max(MARGIN, Math.min(left, innerWidth - width - MARGIN))}px`,
+    top: `${bottom + 6}px`,
+    maxHeight: `${innerHeight - bottom - 6 - MARGIN}px`,
+  });
+}

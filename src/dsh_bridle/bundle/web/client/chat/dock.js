@@ -1,0 +1,37 @@
+/** Between the chat and the composer: what is true now and is in no log. */
+import { Notice } from '../notice.js';
+import { icon, sentence } from '../parts.js';
+import { h, useEffect, useState } from '../react.js';
+import { hostTime, useStatus } from '../status.js';
+import { duration, t } from '../words.js';
+import { observedNotes } from './notes.js';
+
+/** @param {{sessionId: string, useProjection: (key: string) => import('../types.js').LastTurn | undefined}} props */
+export function Dock({ sessionId, useProjection }) {
+  const status = useStatus(sessionId);
+  const turn = useProjection('bridle')?.runningTurn;
+  const { holds = [], verdicts = [] } = status?.snapshot ?? {};
+  return h(
+    'div',
+    { className: 'bridle-dock' },
+    h(Notice, { status }),
+    turn ? observedNotes(verdicts, sessionId, turn) : null,
+    holds.map((hold) => h(HeldPoll, { key: hold.callId, hold })),
+  );
+}
+
+/** @param {{hold: import('../types.js').Hold}} props */
+function HeldPoll({ hold }) {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => tick(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  const text = t('hold', { tool: hold.tool, time: duration((hold.until - hostTime()) / 1000) });
+  return h(
+    'div',
+    { className: 'bridle bridle-note bridle-line', role: 'timer', 'data-bridle': 'hold' },
+    icon('pace'),
+    h('span', null, sentence(text)),
+  );
+}

@@ -1,0 +1,116 @@
+/** Why a turn was stopped, and the ways to go on. Each button runs a `/bridle` command, which does the deciding. */
+import { causeOf } from '../api.js';
+import { button, icon, sentence } from '../parts.js';
+import { h, useId, useRef, useState } from '../react.js';
+import { refresh, useStatus } from '../status.js';
+import { counted, inLanguage, money, nameOf, plain, t } from '../words.js';
+import { taggedRule, withoutTag } from './marks.js';
+
+/** @import { Choice, StopRecord } from '../types.js' */
+
+/** @type {Record<Choice, string>} */
+const COMMANDS = { continue: 'continue', allow: 'allow', grant: 'grant', off: 'off continue' };
+
+/** @type {{execute(sessionId: string, line: string, attachments: []): Promise<any>}} */
+let commands;
+
+/** @param {import('../types.js').Context} ctx */
+export function adoptCommands(ctx) {
+  commands = ctx.remote.commands;
+}
+
+/** @param {{sessionId: string, node: {data: {turn: number, message: string}}}} props */
+export function StopCard({
+  sessionId,
+  node: {
+    data: { turn, message },
+  },
+}) {
+  const status = useStatus(sessionId);
+  const [titleId, card] = [useId(), useRef(/** @type {HTMLElement | null} */ (null))];
+  if (!status) return null;
+  const rule = String(taggedRule(message));
+  const stop = status.snapshot?.stops.findLast(
+    (each) => each.turn <= turn && turn <= each.lastTurn && each.rule === rule,
+  );
+  const title = [icon('stop'), t('stop.title')];
+  if (stop && turn < stop.lastTurn) {
+    // A goal round or a report ran into the same stop. The last of those turns has the card.
+    return h('div', { className: 'bridle bridle-note bridle-line', 'data-bridle': 'earlier-stop' }, ...title);
+  }
+  const holds = stop && !stop.chosen && stop.time === status.snapshot?.stop?.time;
+  const marks = { 'data-bridle': 'stop', 'data-holds': holds || undefined, 'aria-labelledby': titleId };
+  return h(
+    'section',
+    { className: 'bridle bridle-card', ref: card, tabIndex: -1, ...marks },
+    h('header', null, h('h3', { id: titleId }, ...title), h('span', { className: 'bridle-tag' }, nameOf('rule', rule))),
+    // With no record, as of a stop by an older release, the log's own text has to do.
+    h('p', { role: 'status' }, sentence(stop ? inLanguage(stop.reason) : withoutTag(message))),
+    stop && loopedCalls(stop),
+    holds && stop.goal && h('p', { className: 'bridle-aside' }, t('stop.goal')),
+    stop &&
+      h(
+        'footer',
+        null,
+        h('span', { className: 'bridle-aside' }, t('stop.cost', { cost: money(stop.cost, stop.currency) })),
+        holds && h(Choices, { sessionId, stop, keepFocus: () => card.current?.focus({ preventScroll: true }) }),
+        stop.chosen &&
+          h('span', { className: 'bridle-line', role: 'status' }, icon('done'), t(`chosen.${stop.chosen}`)),
+      ),
+  );
+}
+
+/** @param {StopRecord} stop */
+function loopedCalls({ calls }) {
+  return (
+    calls.length > 0 &&
+    h(
+      'ul',
+      { className: 'bridle-calls', 'aria-label': t('stop.calls') },
+      calls.map((call) =>
+        h(
+          'li',
+          { key: call.key },
+          h('code', null, h('b', null, plain(call.tool)), ' ', plain(call.arguments)),
+          h('span', null, counted('stop.times', call.times)),
+        ),
+      ),
+    )
+  );
+}
+
+/** @param {{sessionId: string, stop: StopRecord, keepFocus: () => void}} props */
+function Choices({ sessionId, stop, keepFocus }) {
+  const [[sent, setSent], [failure, setFailure]] = [useState(false), useState('')];
+
+  /** @param {Choice} choice */
+  async function choose(choice) {
+    keepFocus();
+    setSent(true);
+    try {
+      const { value, error } = await commands.execute(sessionId, `/bridle ${COMMANDS[choice]}`, []);
+      if (value?.result.kind !== 'success') throw new Error(value?.result.text ?? error?.message ?? '/bridle');
+    } catch (error) {
+      setFailure(t('stop.failed', { cause: causeOf(error) }));
+      setSent(false);
+    }
+    refresh();
+  }
+
+  const label = (/** @type {Choice} */ choice) =>
+    choice === 'allow' ? counted('choice.allow', stop.calls.length) : t(`choice.${choice}`);
+  return h(
+    'div',
+    { className: 'bridle-actions' },
+    stop.choices.map((choice, index) =>
+      button(label(choice), {
+        key: choice,
+        title: t(`choice.${choice}.hint`),
+        disabled: sent,
+        'data-primary': index === 0 || undefined,
+        onClick: () => choose(choice),
+      }),
+    ),
+    failure && h('p', { className: 'bridle-error', role: 'alert' }, sentence(failure)),
+  );
+}

@@ -1,0 +1,102 @@
+/** Puts our views into the host's slots, for as long as the governor's row is enabled. */
+import { Badge } from './badge.js';
+import { Dock } from './chat/dock.js';
+import { noteNode, observedNode, stopNode } from './chat/nodes.js';
+import { LoggedNote, ObservedNotes } from './chat/notes.js';
+import { adoptCommands, StopCard } from './chat/stop-card.js';
+import { adoptReact } from './react.js';
+import { SettingsSection } from './settings/lazy.js';
+import { SidebarDot, SidebarHint, SidebarMark } from './sidebar.js';
+import { followHost, onStatus } from './status.js';
+import { adoptLocale, NAMESPACE } from './words.js';
+
+/** @import { Context } from './types.js' */
+
+/** @type {[slot: string, view: unknown, options?: object][]} A slot that this host lacks is passed over. */
+const VIEWS = [
+  ['conversation.session.header.actions', Badge],
+  ['conversation.input.dock', Dock, { order: -10 }],
+  ['conversation.chat.node', LoggedNote, { key: noteNode.kind }],
+  ['conversation.chat.node', ObservedNotes, { key: observedNode.kind }],
+  ['conversation.chat.node', StopCard, { key: stopNode.kind }],
+  ['sidebar.session.row.leading', SidebarMark],
+  ['sidebar.session.row.hover', SidebarHint],
+  ['sidebar.workspaces.session.row.action', SidebarDot],
+  ['settings.section', SettingsSection, { label: () => 'dsh-bridle' }],
+];
+
+/**
+ * @param {Context} root
+ * @param {unknown} react
+ */
+export async function start(root, react) {
+  adoptReact(react);
+  const sheet = new CSSStyleSheet();
+  await sheet.replace(await styles('base', 'conversation', 'settings'));
+  using(root, ['slots', 'locale', 'remote'], (ctx) => {
+    /** @type {{dispose: () => void} | null} */
+    let shown = null;
+    adoptLocale(ctx);
+    ctx.effect(() =>
+      onStatus(({ enabled }) => {
+        if (enabled) return void (shown ??= using(ctx, ['slots'], (inner) => show(inner, sheet)));
+        shown?.dispose();
+        shown = null;
+      }),
+    );
+    followHost(ctx);
+  });
+}
+
+/**
+ * @param {Context} ctx
+ * @param {CSSStyleSheet} sheet
+ */
+function show(ctx, sheet) {
+  ctx.effect(() => {
+    document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+    return () => (document.adoptedStyleSheets = document.adoptedStyleSheets.filter((other) => other !== sheet));
+  });
+  for (const [name, view, options] of VIEWS) {
+    ctx.slots.inject(name, () =>
+      ctx.slots.register({ name, id: 'bridle', order: 50, locale: NAMESPACE, ...options }, view),
+    );
+  }
+  using(ctx, ['remote', 'remote.commands'], adoptCommands);
+  using(ctx, ['uiConversation'], (inner) => {
+    const add = (/** @type {unknown} */ node) => inner.effect(() => inner.uiConversation.events.register(node));
+    [noteNode, stopNode].forEach(add);
+    // This one is a node for every turn, so only those who observe pay for it.
+    let observing = false;
+    inner.effect(() =>
+      onStatus(({ snapshot }) => {
+        if (observing || !snapshot?.verdicts.some(({ enforced }) => !enforced)) return;
+        observing = true;
+        add(observedNode);
+      }),
+    );
+  });
+}
+
+/**
+ * Run `part` while the host has these services. A part that throws is left out.
+ * @param {Context} ctx
+ * @param {string[]} services
+ * @param {(ctx: Context) => void} part
+ */
+function using(ctx, services, part) {
+  return ctx.inject(services, (/** @type {Context} */ inner) => {
+    try {
+      part(inner);
+    } catch (error) {
+      console.warn('A part of dsh-bridle is not shown in this page:', error);
+    }
+  });
+}
+
+/** @param {string[]} names */
+async function styles(...names) {
+  const read = async (/** @type {string} */ name) =>
+    (await fetch(new URL(`styles/${name}.css`, import.meta.url))).text();
+  return (await Promise.all(names.map(read))).join('\n');
+}

@@ -1,0 +1,27 @@
+/** Says that nothing guards the agents, and gives the command that mends it. */
+import { button, icon, sentence } from './parts.js';
+import { h, useState } from './react.js';
+import { inLanguage, t } from './words.js';
+
+/** @param {{status: import('./types.js').Status | null}} props */
+export function Notice({ status }) {
+  const [copied, setCopied] = useState(false);
+  const engine = status?.snapshot?.engine;
+  if (!status?.enabled || (engine && engine.state !== 'down')) return null;
+  const command = `dsh-bridle install --profile ${status.profile}`;
+  const copy = () => navigator.clipboard.writeText(command).then(() => setCopied(true));
+  return h(
+    'div',
+    { className: 'bridle bridle-notice', role: 'alert', 'data-bridle': 'notice' },
+    h('strong', null, icon('warn'), t('notice.title')),
+    h('p', null, t(engine ? 'notice.noEngine' : 'notice.noRow')),
+    h(
+      'div',
+      { className: 'bridle-command' },
+      h('code', null, command),
+      navigator.clipboard && button(t(copied ? 'notice.copied' : 'notice.copy'), { onClick: copy }),
+    ),
+    engine?.cause &&
+      h('p', { className: 'bridle-aside' }, sentence(t('notice.cause', { cause: inLanguage(engine.cause) }))),
+  );
+}

@@ -1,0 +1,113 @@
+/** What `/bridle` shows, laid out for a glance. */
+import { verdictLabel } from './chat/notes.js';
+import { Notice } from './notice.js';
+import { bar, folded, icon, sentence } from './parts.js';
+import { Fragment, h } from './react.js';
+import { counted, figure, inLanguage, moment, money, nameOf, t } from './words.js';
+
+/** @import { Budget, Snapshot, Status } from './types.js' */
+
+const LATEST = 5;
+const NEARLY_SPENT = 0.8;
+
+/** @param {{status: Status}} props */
+export function Panel({ status }) {
+  const { snapshot } = status;
+  const state = snapshot && (snapshot.paused ? 'paused' : snapshot.mode);
+  return h(
+    Fragment,
+    null,
+    h('header', null, icon('gauge'), h('h2', null, 'dsh-bridle'), state && h('span', null, t(`state.${state}`))),
+    h(Notice, { status }),
+    snapshot && h(Fragment, null, spending(snapshot), verdicts(snapshot), health(snapshot)),
+  );
+}
+
+/** @param {Snapshot} snapshot */
+function spending({ budgets, currency }) {
+  const isMoney = (/** @type {Budget} */ { key }) => key.startsWith('maxCost');
+  const row = (/** @type {Budget} */ budget) => {
+    const { key, used, limit } = budget;
+    const show = (/** @type {number} */ value) => (isMoney(budget) ? money(value, currency) : figure(value));
+    const [label, amount] = [nameOf('budget', key), limit ? `${show(used)} / ${show(limit)}` : show(used)];
+    const level = used >= limit ? 'spent' : used >= limit * NEARLY_SPENT ? 'near' : 'fine';
+    return h(
+      'li',
+      { key },
+      h('div', { className: 'bridle-pair' }, h('span', null, label), h('span', null, amount)),
+      limit > 0 && bar(label, used / limit, { role: 'meter', 'aria-valuetext': amount, 'data-level': level }),
+    );
+  };
+  const counts = budgets.filter((budget) => !isMoney(budget) && (budget.limit || budget.used >= 1));
+  return h(
+    Fragment,
+    null,
+    budgets.length > 0 && part(t('panel.spending'), h('ul', null, budgets.filter(isMoney).map(row))),
+    counts.length > 0 && part(t('panel.turn'), h('ul', null, counts.map(row))),
+  );
+}
+
+/** @param {Snapshot} snapshot */
+function verdicts({ verdicts, withheld }) {
+  const rows = verdicts
+    .slice(-LATEST)
+    .reverse()
+    .map((verdict, key) =>
+      h(
+        'li',
+        { key, className: 'bridle-verdict' },
+        h(
+          'div',
+          { className: 'bridle-pair' },
+          h('span', null, icon(verdict.action), verdictLabel(verdict)),
+          h('time', null, moment(verdict.time, { timeStyle: 'short' })),
+        ),
+        h('p', null, sentence(inLanguage(verdict.reason))),
+      ),
+    );
+  return part(
+    t('panel.verdicts'),
+    rows.length ? h('ul', null, rows) : h('p', null, t('panel.noVerdicts')),
+    withheld > 0 && h('p', null, counted('withheld', withheld)),
+  );
+}
+
+/** @param {Snapshot} snapshot */
+function health({ engine, problems, accelerator }) {
+  const restarts = engine.restarts > 0 && engine.state !== 'down' && counted('engine.restarts', engine.restarts);
+  const on = accelerator.filter(({ state }) => state === 'on').length;
+  const speed = accelerator.length
+    ? t('accelerator.summary', { on, all: accelerator.length })
+    : t('accelerator.absent');
+  const optimisations = accelerator.map(({ name, state, reason, counters }) => {
+    const counts = Object.entries(counters).map(([counter, value]) => `${nameOf('counter', counter)} ${figure(value)}`);
+    const text = state === 'on' && counts.length ? counts.join(' · ') : nameOf('accelerator', state);
+    return h('li', { key: name, title: reason }, pair(name, text));
+  });
+  return h(
+    'section',
+    null,
+    pair(t('panel.engine'), [t(`engine.${engine.state}`), restarts].filter(Boolean).join(t('comma'))),
+    restarts && engine.cause && h('p', null, sentence(inLanguage(engine.cause))),
+    problems.map(({ text }, key) => h('p', { key, className: 'bridle-warning' }, sentence(inLanguage(text)))),
+    accelerator.length
+      ? folded(pair(t('panel.accelerator'), speed), h('ul', null, optimisations))
+      : pair(t('panel.accelerator'), speed),
+  );
+}
+
+/**
+ * @param {string} title
+ * @param {unknown[]} content
+ */
+function part(title, ...content) {
+  return h('section', null, h('h3', null, title), ...content);
+}
+
+/**
+ * @param {string} name
+ * @param {string} value
+ */
+function pair(name, value) {
+  return h('div', { className: 'bridle-pair' }, h('span', null, name), h('span', null, value));
+}

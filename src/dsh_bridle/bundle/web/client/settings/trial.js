@@ -1,0 +1,108 @@
+/** "Try on my history": which past runs the unsaved settings would have changed. */
+import { causeOf, request } from '../api.js';
+import { bar, button, folded, sentence } from '../parts.js';
+import { Fragment, h, useEffect, useRef, useState } from '../react.js';
+import { counted, moment, money, plain, t } from '../words.js';
+
+/** @import { Config, Outcome, Trial } from '../types.js' */
+/** @typedef {{progress?: number, error?: string, cancelled?: boolean} & Partial<Trial>} State */
+
+const ACTIONS = /** @type {const} */ (['stop', 'deny', 'warn', 'pace']);
+
+/** @param {{changes: Config, ready: boolean}} props */
+export function HistoryTrial({ changes, ready }) {
+  const [state, setState] = useState(/** @type {State} */ ({}));
+  const running = useRef(/** @type {AbortController | null} */ (null));
+  // A result is about one draft, and nobody waits for one after the form has closed.
+  useEffect(() => () => end({}), [JSON.stringify(changes)]);
+
+  /** @param {State} next */
+  function end(next) {
+    running.current?.abort();
+    setState(next);
+  }
+
+  async function start() {
+    const { signal } = (running.current = new AbortController());
+    setState({ progress: 0 });
+    try {
+      for await (const message of messagesOf(await request('try', changes, signal))) setState(message);
+    } catch (error) {
+      if (!signal.aborted) setState({ error: causeOf(error) });
+    }
+  }
+
+  const busy = state.progress !== undefined;
+  return h(
+    'section',
+    { className: 'bridle-row', 'data-bridle': 'trial' },
+    h('div', null, h('h3', null, t('trial.title')), h('p', { className: 'bridle-aside' }, t('trial.hint'))),
+    button(t(busy ? 'trial.cancel' : 'trial.start'), {
+      disabled: !busy && !ready,
+      onClick: busy ? () => end({ cancelled: true }) : start,
+    }),
+    h(
+      'div',
+      { className: 'bridle-trial', 'aria-live': 'polite' },
+      busy && bar(t('trial.progress'), state.progress ?? 0, { role: 'progressbar' }),
+      state.cancelled && h('p', null, t('trial.cancelled')),
+      state.error && h('p', { className: 'bridle-error' }, sentence(t('trial.failed', { cause: state.error }))),
+      state.comparison && result(/** @type {Trial} */ (state)),
+    ),
+  );
+}
+
+/** @param {Trial} trial */
+function result({ runs, currency, problems, comparison }) {
+  const { changed, before, after } = comparison;
+  const saved = after.saved_cost - before.saved_cost;
+  const unlisted = changed - comparison.runs.length;
+  const row = (/** @type {Trial['comparison']['runs'][number]} */ run, /** @type {number} */ key) =>
+    h(
+      'li',
+      { key },
+      h(
+        'div',
+        { className: 'bridle-pair' },
+        h('span', null, plain(run.title || run.id)),
+        run.time && h('time', null, moment(run.time * 1000, { dateStyle: 'medium' })),
+      ),
+      h('p', null, t('trial.change', { before: described(run.before), after: described(run.after) })),
+    );
+  return h(
+    Fragment,
+    null,
+    h(
+      'p',
+      null,
+      runs ? counted(changed ? 'trial.changed' : 'trial.same', runs, { changed }) : t('trial.noRuns'),
+      Math.abs(saved) >= 0.0001 &&
+        t(saved > 0 ? 'trial.saves' : 'trial.costs', { cost: money(Math.abs(saved), currency) }),
+    ),
+    changed > 0 && h('ul', null, comparison.runs.map(row)),
+    unlisted > 0 && h('p', { className: 'bridle-aside' }, t('list.others', { n: unlisted })),
+    problems.length > 0 &&
+      folded(
+        t('trial.problems'),
+        problems.map((text, key) => h('p', { key }, plain(text))),
+      ),
+  );
+}
+
+/** @param {Outcome} outcome */
+function described(outcome) {
+  const counts = ACTIONS.filter((action) => outcome[action]).map((action) =>
+    counted(`count.${action}`, outcome[action]),
+  );
+  return counts.join(t('comma')) || t('trial.untouched');
+}
+
+/** @param {Response} response */
+async function* messagesOf(response) {
+  const reader = /** @type {ReadableStream} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = '', chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const events = (rest + chunk.value).split('\n\n');
+    rest = events.pop() ?? '';
+    for (const event of events) yield JSON.parse(event.slice('data: '.length));
+  }
+}

@@ -1,0 +1,95 @@
+/**
+ * The latest status of each conversation on screen. It is read again when the host announces a change, and once a
+ * second while an agent works. A standing stream would take one of the six connections that all tabs share.
+ */
+import { ask } from './api.js';
+import { useEffect, useState } from './react.js';
+
+/** @import { Context, Status } from './types.js' */
+
+const BUSY_MS = 1000;
+const HOST_EVENTS = ['api-session/status', 'commands/change', 'settings/document-updated'];
+
+/** @type {Map<string, Feed>} By session id. The empty id has what all conversations share. */
+const feeds = new Map();
+/** @type {Set<(status: Status) => void>} */
+const listeners = new Set();
+let clockOffset = 0;
+
+class Feed {
+  /** @type {Status | null} */
+  status = null;
+  /** @type {Set<(status: Status) => void>} */
+  views = new Set();
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer;
+  #reading = false;
+  #stale = false;
+
+  /** @param {string} sessionId */
+  constructor(sessionId) {
+    this.route = sessionId ? `status?session=${encodeURIComponent(sessionId)}` : 'status';
+  }
+
+  /** Events come in bursts, so one request runs at a time, and one more follows if any came meanwhile. */
+  async read() {
+    this.#stale = this.#reading;
+    if (this.#reading) return;
+    clearTimeout(this.#timer);
+    this.#reading = true;
+    /** @type {Status | null} With the host away, the last status stands until the page connects again. */
+    const status = await ask(this.route).catch(() => null);
+    this.#reading = false;
+    if (this.#stale) this.read();
+    else if (status?.busy) this.#timer = setTimeout(() => this.views.size && !document.hidden && this.read(), BUSY_MS);
+    if (!status) return;
+    [this.status, clockOffset] = [status, status.now - Date.now()];
+    for (const listener of [...listeners, ...this.views]) listener(status);
+  }
+}
+
+export function refresh() {
+  for (const feed of feeds.size ? feeds.values() : [new Feed('')]) feed.read();
+}
+
+/** @param {Context} ctx */
+export function followHost(ctx) {
+  const refreshIfSeen = () => document.hidden || refresh();
+  for (const event of HOST_EVENTS) ctx.remote.$on(event, refreshIfSeen);
+  ctx.on('connection/reset', refreshIfSeen);
+  ctx.effect(() => {
+    const ended = new AbortController();
+    for (const event of ['focus', 'visibilitychange']) addEventListener(event, refreshIfSeen, { signal: ended.signal });
+    return () => ended.abort();
+  });
+  refresh();
+}
+
+/**
+ * @param {(status: Status) => void} listener Hears of every conversation.
+ * @returns {() => void}
+ */
+export function onStatus(listener) {
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
+}
+
+/** @param {string} [sessionId] */
+export function useStatus(sessionId = '') {
+  const [, show] = useState(/** @type {Status | null} */ (null));
+  useEffect(() => {
+    const feed = feeds.get(sessionId) ?? new Feed(sessionId);
+    feeds.set(sessionId, feed);
+    if (feed.views.add(show).size === 1) feed.read();
+    show(feed.status);
+    return () => {
+      feed.views.delete(show);
+      if (!feed.views.size) feeds.delete(sessionId);
+    };
+  }, [sessionId]);
+  return feeds.get(sessionId)?.status ?? null;
+}
+
+export function hostTime() {
+  return Date.now() + clockOffset;
+}

@@ -1,0 +1,86 @@
+import type { Problem, Snapshot } from '../../governor/service.js';
+
+export type { Budget, Choice, Hold, Problem, SeenVerdict, Snapshot, StopRecord, Text } from '../../governor/service.js';
+
+/** The host's client context, and a React element. Neither has types that we can import. */
+export type Context = any;
+export type View = any;
+
+export interface LogEvent {
+  type: string;
+  seq: number;
+  time: number;
+  data: any;
+}
+
+/** The projection `bridle`. */
+export interface LastTurn {
+  stoppedBy: string | null;
+  runningTurn: number | null;
+  /** Of the latest turn boundary or command, after which the status may differ. */
+  seq: number;
+}
+
+export interface Status {
+  /** False where the governor's row is disabled. */
+  enabled: boolean;
+  /** Whether the status can change with no act of the person. */
+  busy: boolean;
+  /** The host's clock, which may not be the browser's. */
+  now: number;
+  profile: string;
+  /** Null where the row did not load. */
+  snapshot: Snapshot | null;
+}
+
+export type Config = Record<string, any>;
+
+export interface Settings {
+  config: Config;
+  /** The keys that hold `!!js`. They are not in `config`. */
+  computed: string[];
+  /** Whether the config as a whole is out of the page's reach. */
+  fixed: boolean;
+}
+
+export interface Checked {
+  problems: Problem[];
+  savable: boolean;
+  matches: { key: string; glob: string; tools: string[]; nearest: string | null }[];
+}
+
+export interface Saved {
+  file: string;
+  /** False if the host has not reloaded the file. */
+  applied: boolean;
+  settings: Settings;
+}
+
+/** What each field of the settings form is given. */
+export interface Form extends Checked {
+  draft: Config;
+  computed: string[];
+  /** `undefined` removes a key. */
+  change(values: Config): void;
+}
+
+/** What the governor does in one run, as `replay --summary` counts it. */
+export interface Outcome {
+  warn: number;
+  deny: number;
+  stop: number;
+  pace: number;
+  saved_cost: number;
+}
+
+export interface Trial {
+  runs: number;
+  currency: string;
+  problems: string[];
+  comparison: {
+    changed: number;
+    before: Outcome;
+    after: Outcome;
+    runs: { id: string; title: string | null; time: number | null; before: Outcome; after: Outcome }[];
+  };
+}

@@ -1,0 +1,40 @@
+/** What the page may ask. Every route goes through `connection`, which demands the host's login. */
+import { clientFiles } from './client-files.js';
+import { lastTurn } from './last-turn.js';
+import { checkSettings, readSettings, saveSettings } from './settings.js';
+import { status } from './status.js';
+import { tryOnHistory } from './trial.js';
+
+/** @import { Context } from '../../governor/types.js' */
+
+/** @param {Context} ctx */
+export function serve(ctx) {
+  /**
+   * @param {string} method
+   * @param {string} name
+   * @param {(request: Request) => Promise<unknown>} answer A `Response`, or what to send as JSON.
+   */
+  function route(method, name, answer) {
+    const fetch = async (/** @type {Request} */ request) => {
+      try {
+        const body = await answer(request);
+        return body instanceof Response ? body : Response.json(body, { headers: { 'cache-control': 'no-store' } });
+      } catch (error) {
+        const { message, reason } = /** @type {import('./refusal.js').Refusal} */ (error);
+        return Response.json({ error: message, reason }, { status: 400 });
+      }
+    };
+    ctx.connection.fetch.register({ path: `/api/bridle/${name}`, methods: [method], requestBody: 'buffered', fetch });
+  }
+
+  for (const [name, answer] of clientFiles()) route('GET', `client/${name}`, answer);
+  route('GET', 'status', ({ url }) => status(ctx, new URL(url).searchParams.get('session') ?? undefined));
+  route('GET', 'settings', async () => readSettings(ctx));
+  route('POST', 'check', async (request) => checkSettings(ctx, await request.json()));
+  route('POST', 'save', async (request) => saveSettings(ctx, await request.json()));
+  route('POST', 'try', async (request) => tryOnHistory(ctx, await request.json(), request.signal));
+  ctx.inject(
+    ['sessionProjections'],
+    (/** @type {Context} */ inner) => void inner.sessionProjections.register(lastTurn),
+  );
+}

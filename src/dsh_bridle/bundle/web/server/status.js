@@ -1,0 +1,22 @@
+/** What the page shows of one conversation, or of none. */
+import { governorRow, profileName } from './row.js';
+
+/**
+ * @param {import('../../governor/types.js').Context} ctx
+ * @param {string | undefined} sessionId
+ * @returns {Promise<import('../client/types.js').Status>}
+ */
+export async function status(ctx, sessionId) {
+  if (!ctx.get('bridle')) await ctx.get('loader').await(); // The row may be starting, or reloading after an edit.
+  const row = governorRow(ctx);
+  const snapshot = (await ctx.get('bridle')?.snapshot(sessionId)) ?? null;
+  /** @type {{status: string}[]} */
+  const agents = ctx.get('agents')?.list() ?? [];
+  return {
+    enabled: Boolean(snapshot || (row && !row.disabled)),
+    busy: snapshot?.engine.state === 'starting' || agents.some((agent) => agent.status === 'running'),
+    now: Date.now(),
+    profile: profileName(ctx),
+    snapshot,
+  };
+}

@@ -1,0 +1,188 @@
+"""The settings section, in the real page."""
+
+import re
+
+import psutil
+from click.testing import CliRunner
+from playwright.sync_api import expect
+
+from dsh_bridle.cli import cli
+from dsh_bridle.dsh.home.rows import row_config
+from dsh_bridle.dsh.scripted.wire import call
+from kit.host import wait_for
+from kit.scripts import FINAL, play
+
+MINE = """\
+# Mine.
+- id: bridle-governor
+  config:
+    # Agreed with Zoë.
+    maxCostPerDay: 500  # For now.
+    maxStepsPerTurn: !!js 40 + 2
+    notify:
+      - json://127.0.0.1:9/first-secret  # The team.
+      - json://127.0.0.1:9/second-secret
+"""
+MINE_AS_READ = {
+    "maxCostPerDay": 500,
+    "maxStepsPerTurn": 42,
+    "notify": ["json://127.0.0.1:9/first-secret", "json://127.0.0.1:9/second-secret"],
+}
+
+
+def field(tab, label):
+    return tab.form.get_by_label(label, exact=True)
+
+
+def add(tab, label, text):
+    field(tab, label).fill(text)
+    field(tab, label).press("Enter")
+
+
+def save(tab):
+    tab.button("Save").click()
+    expect(tab.form).to_contain_text("Saved, and in force now.")
+
+
+def run(site, *words):
+    result = CliRunner().invoke(cli, [*words, "--profile", "web"], env={"DSH_HOME": str(site.home)})
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def test_a_save_reaches_the_file_and_the_host_and_keeps_comments_and_secrets(tab, site):
+    site.write_patch(MINE, MINE_AS_READ)
+    with tab.page.expect_response("**/api/bridle/settings") as response:
+        tab.open_settings()
+    assert "secret" not in response.value.text()
+    field(tab, "Cost per day").fill("２０００.５")  # noqa: RUF001
+    field(tab, "Currency").fill("cny")
+    field(tab, "Exchange rate").fill("7.1")
+    field(tab, "Mode").select_option("Observe")
+    field(tab, "Sensitivity").select_option("Low")
+    add(tab, "Tools that may repeat", "look")
+    add(tab, "Commands that may repeat", "pytest *")
+    add(tab, "Where to tell you of a stop", "json://127.0.0.1:9/third-secret")
+    tab.button("Remove json://••••••").nth(1).click()
+    tab.form.get_by_text("More settings").click()
+    expect(tab.form.locator("[data-setting=maxStepsPerTurn]")).to_contain_text("Set by a !!js expression")
+    field(tab, "Repeating turns").uncheck()
+    add(tab, "Your own prices", "mine-*")
+    for part, price in {"Input": "2", "Cache read": "0.2", "Output": "3"}.items():
+        field(tab, part).fill(price)
+    save(tab)
+
+    expected = {
+        "maxCostPerDay": 2000.5,
+        "notify": ["json://127.0.0.1:9/first-secret", "json://127.0.0.1:9/third-secret"],
+        "currency": "CNY",
+        "usdRate": 7.1,
+        "mode": "observe",
+        "repeatThreshold": 6,
+        "consecutiveFailureThreshold": 6,
+        "tools": {"look": {"exempt": True}, "*": {"exemptCommands": ["pytest *"]}},
+        "detectors": {"turns": False},
+        "prices": {"mine-*": {"input": 2, "cacheRead": 0.2, "output": 3}},
+    }
+    assert site.config() == {**expected, "maxStepsPerTurn": 42}
+    assert row_config(site.home, "web", "bridle-governor", print) == expected  # What `replay` reads.
+    run(site, "doctor")
+    kept = MINE.replace("500", "2000.5").replace("second", "third")
+    assert site.profile.patch.read_text(encoding="utf-8").startswith(kept)
+    assert "secret" not in tab.form.inner_html()
+
+
+def test_a_bad_value_is_explained_beside_its_field_and_nothing_is_saved(tab, site):
+    before = site.profile.patch.read_bytes()
+    tab.open_settings()
+    field(tab, "Cost per turn").fill("1,5")
+    field(tab, "Time per turn").fill("30")
+    tab.button("Save").click()
+    expect(tab.form).to_contain_text("Nothing was saved.")
+    expect(field(tab, "Cost per turn")).to_be_focused()
+    expect(field(tab, "Cost per turn")).to_have_accessible_description(re.compile("a number, 0 or more"))
+    expect(tab.button("Try on my history")).to_be_disabled()
+    assert site.profile.patch.read_bytes() == before
+
+    tab.button("Discard").click()
+    expect(field(tab, "Cost per turn")).to_have_value("")
+    expect(tab.form.locator("[aria-invalid=true]")).to_have_count(0)
+
+
+def test_a_slip_in_the_file_is_shown_and_holds_up_no_other_change(tab, site):
+    site.configure(maxCostPerDya=1, denyTools="look", tools=[1])
+    tab.open_settings()
+    expect(tab.form).to_contain_text("maxCostPerDya is not a known key")
+    expect(field(tab, "Tools that never run")).to_have_attribute("aria-invalid", "true")
+    field(tab, "Time per turn").fill("30")
+    save(tab)
+    assert {"maxCostPerDya": 1, "maxMinutesPerTurn": 30}.items() <= site.config().items()
+
+
+def test_the_deny_list_shows_its_matches_and_holds_at_once_with_no_count_lost(tab, site):
+    for name in ("mcp__pw__browser_click", "mcp__pw__browser_type"):
+        site.mock_tool(name)
+    tab.start(site, play(call("look")))
+    expect(tab.badge).to_contain_text("$0.02")
+    tab.open_settings()
+    for glob in ("browser_*", "mcp__*__browser_*", "bash", "<b>x</b>"):
+        add(tab, "Tools that never run", glob)
+    expect(tab.form.locator("[data-setting=denyTools] li")).to_have_text(
+        [
+            "browser_*Matches none of today’s tools. Did you mean mcp__*__browser_*?",  # noqa: RUF001
+            "mcp__*__browser_*Matches 2 tools: mcp__pw__browser_click, mcp__pw__browser_type",
+            "bashMatches 1 tool: bash",
+            re.compile("<b>x</b>Matches none"),
+        ]
+    )
+    field(tab, "Cost per turn").fill("1")
+    save(tab)
+    tab.page.keyboard.press("Escape")
+    expect(tab.badge).to_contain_text("$0.02 / $1.00")
+
+    site.model.play(play(call("mcp__pw__browser_click")))
+    tab.say("Click it")
+    expect(tab.notes).to_contain_text("Denied a call · Deny list")
+    assert site.runs_of("mcp__pw__browser_click") == 0
+
+
+def test_trying_on_history_names_the_runs_that_would_change_and_saves_nothing(tab, site):
+    site.mock_tool("survey")
+    tab.start(site, play(call("survey")), "<i>A survey</i>")
+    expect(tab.page.get_by_text(FINAL)).to_be_visible()
+    expect(tab.badge).to_contain_text("$0.02")
+    before = site.profile.patch.read_bytes()
+    tab.open_settings()
+    add(tab, "Tools that never run", "survey")
+    tab.button("Try on my history").click()
+    trial = tab.marked("trial")
+    expect(trial).to_contain_text(re.compile(r"(1 of \d+ past runs|Your one past run) would have gone differently"))
+    expect(trial.get_by_role("listitem")).to_have_text(
+        re.compile(r"<i>A survey</i>.*Now: left alone\. With these settings: 1 denial\.")
+    )
+    assert site.profile.patch.read_bytes() == before
+
+
+def test_a_trial_runs_in_a_process_of_its_own_which_cancel_ends(tab, site):
+    def replays():
+        children = psutil.Process(site.js("() => process.pid")).children()
+        return [child for child in children if child.status() != psutil.STATUS_ZOMBIE and "replay" in child.cmdline()]
+
+    # The process never gets the end of its input, so that it cannot finish first.
+    site.js("""() => {
+      const { prototype } = process.getBuiltinModule('node:child_process').ChildProcess;
+      const { spawn } = prototype;
+      prototype.spawn = function (options) {
+        const code = spawn.call(this, options);
+        if (options.args.includes('replay')) this.stdin.end = () => {};
+        return code;
+      };
+      ctx.effect(() => () => (prototype.spawn = spawn));
+    }""")
+    tab.open_settings()
+    tab.button("Try on my history").click()
+    expect(tab.form.get_by_role("progressbar")).to_be_visible()
+    wait_for(replays)
+    tab.button("Cancel").click()
+    expect(tab.marked("trial")).to_contain_text("Cancelled.")
+    wait_for(lambda: not replays())
