@@ -3,7 +3,7 @@ SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 OLD_HOST := .venv-old-host
 
-.PHONY: demo test quick lint
+.PHONY: demo test quick lint mutants
 
 demo: .venv/demo-ready
 	$(BIN)/dsh-bridle demo
@@ -20,6 +20,10 @@ lint: .venv/dev-ready node_modules/.package-lock.json
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	npm run --silent lint
+
+mutants: .venv/dev-ready
+	$(BIN)/mutmut run
+	$(BIN)/mutmut results
 
 .venv/demo-ready: pyproject.toml
 	$(PYTHON) -m venv .venv
