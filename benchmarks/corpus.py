@@ -41,7 +41,7 @@ class Score:
 
     def misses(self) -> list[str]:
         targets = {
-            "at most 3 solved runs denied or stopped": self.touched <= 3,
+            "at most 2 solved runs denied or stopped": self.touched <= 2,
             "at most 1 solved run stopped": self.stopped <= 1,
             "every dead tail stopped": len(self.calls_to_stop) == self.tails,
             "under 5% of solved runs warned": self.warned < 0.05 * self.solved,

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from engine.driver import Driver, did, shell
 
-from dsh_bridle import AutoTurn, ChildStarted, Step, StreamText, Usage
+from dsh_bridle import AutoTurn, ChildStarted, Retry, Step, StreamText, Usage
+from dsh_bridle.engine.observe.cues import CUES
+from dsh_bridle.engine.progress import TABLE
 from kit.scripts import WORDS
 
 RULES = Path(__file__).parents[2] / "docs" / "rules.md"
@@ -19,6 +21,7 @@ def messages():
         talker.send(AutoTurn)
         talker.send(Step)
     rambler.send(StreamText, "Let me think again. " * 500, reasoning=True)
+    rambler.send(Retry)
     spender.send(Usage, 80_000)
     spender.send(Usage, 1000)
     spender.send(Step)
@@ -31,11 +34,11 @@ def messages():
         rambler,
         spender,
         child.play([did("subagent", "started", prompt="Do it all.")]),
-        Driver().play([did("read", word, path=word) for word in WORDS[:8]] * 9),
-        Driver().play([did("fetch", "forbidden", error=True, url=word) for word in WORDS]),
+        Driver().play([did("tag", "saved", row=row) for row in range(80)]),
+        Driver().play([did("job", "running")] * 3),
         Driver().play([did("fetch", "forbidden", error=True, url=word) for word in WORDS[:3] * 2]),
         Driver().play([made for word in WORDS for made in (did("edit", "edited", path="a.py", new=word), failing)]),
-        Driver(deny_tools=("browser_*",)).play([did("browser_open")]),
+        Driver(deny_tools=("web_*",)).play([did("web_fetch")]),
         Driver(policy="strict").play([shell("ls")] * 4),
     ]
     return {loop.send(Step).message, *(verdict.message for run in runs for verdict in run.verdicts)}
@@ -45,3 +48,12 @@ def test_each_quoted_text_is_the_engine_s():
     quotes = re.findall(r"^> (\[dsh-bridle: .*(?:\n> .*)*)", RULES.read_text(encoding="utf-8"), re.MULTILINE)
     assert len(quotes) >= 12
     assert {quote.replace("\n> ", " ") for quote in quotes} <= messages()
+
+
+def test_the_tables_of_grades_and_cues_are_the_engine_s():
+    text = RULES.read_text(encoding="utf-8")
+    rows = re.findall(r"^\| ([^|`]+\.) \| `(\w+)` \|", text, re.MULTILINE)
+    assert rows == [(row.why.en, row.grade.name.lower()) for row in TABLE]
+    cues = re.findall(r"^\| `(\w+)` \| `?([^|`]+)`? \|", text, re.MULTILINE)
+    assert [name for name, _ in cues] == [cue.name for cue in CUES]
+    assert all(cue.is_in(example) for cue, (_, example) in zip(CUES, cues, strict=True))
