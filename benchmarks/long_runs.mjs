@@ -20,12 +20,12 @@ export function apply(ctx) {
 async function measure(ctx) {
   const look = textTool('look', 'Looks.', ({ at }) => `${at}\n${plan.texts[at % plan.texts.length]}`);
   ctx.tools.register(look);
-  const latency = { governed: /** @type {number[]} */ ([]), plain: /** @type {number[]} */ ([]) };
+  /** @type {Record<string, number[]>} */
+  const latency = { plain: [], echoed: [], governed: [] };
   for (let block = 0; block < BLOCKS; block++) {
     latency.plain.push(...(await timeCalls(ctx)));
-    const fiber = await ctx.plugin(governor, {});
-    latency.governed.push(...(await timeCalls(ctx)));
-    await fiber.dispose();
+    latency.echoed.push(...(await timeGovernedCalls(ctx, plan.echo)));
+    latency.governed.push(...(await timeGovernedCalls(ctx, {})));
   }
   await ctx.plugin(governor, {});
   const together = await Promise.all(Array.from({ length: plan.concurrent }, (_, number) => playAgent(ctx, number)));
@@ -40,6 +40,20 @@ async function measure(ctx) {
   }
   await new Promise((resolve) => setTimeout(resolve, 500)); // For the last look at the engine.
   return { latency, together, inTurn, heaps };
+}
+
+/**
+ * @param {any} ctx
+ * @param {Record<string, string>} variables For the engine's process.
+ */
+async function timeGovernedCalls(ctx, variables) {
+  const environment = process.env;
+  process.env = { ...environment, ...variables };
+  const fiber = await ctx.plugin(governor, {});
+  const times = await timeCalls(ctx);
+  await fiber.dispose();
+  process.env = environment;
+  return times;
 }
 
 /** @param {any} ctx */

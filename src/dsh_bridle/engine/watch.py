@@ -17,6 +17,8 @@ from .tools import ToolBook
 from .tree import Tree
 from .verdicts import LoopedCall
 
+Hook = Callable[..., Finding | None]
+
 _CALLS_KEPT = 64
 _CALLS_SHOWN = 8
 _OF_CALLS = frozenset(LoopRule) - {LoopRule.STREAM}
@@ -39,6 +41,7 @@ class Watch:
         self._detectors = [kept.get(kind) or kind(config, self.memory) for kind in kinds]
         for detector in self._detectors:
             detector.config = config
+        self._listeners: dict[Hook, list[tuple[LoopRule, Hook]]] = {}
 
     def attempt_of(self, call: events.Call) -> Attempt:
         attempt = attempt_of(call, self._tools)
@@ -48,7 +51,7 @@ class Watch:
         return attempt
 
     def on_call(self, attempt: Attempt) -> Finding | None:
-        return self._ask(lambda detector: detector.on_call(attempt))
+        return self._ask(Detector.on_call, attempt)
 
     def open(self, attempt: Attempt, finding: Finding | None) -> None:
         """`finding` is what was decided about the call."""
@@ -70,27 +73,27 @@ class Watch:
         outcome = self.memory.add_result(attempt, result)
         if self._note(outcome.row):
             self._count(attempt)
-        return self._ask(lambda detector: detector.on_outcome(outcome)), self.memory.last_advance == self.memory.number
+        return self._ask(Detector.on_outcome, outcome), self.memory.last_advance == self.memory.number
 
     def on_step(self) -> Finding | None:
         self.memory.next_step()
-        return self._ask(lambda detector: detector.on_step())
+        return self._ask(Detector.on_step)
 
     def on_text(self, piece: events.StreamText) -> Finding | None:
         self.memory.add_text(piece)
-        return self._ask(lambda detector: detector.on_text(piece))
+        return self._ask(Detector.on_text, piece)
 
     def on_retry(self) -> None:
-        self._ask(lambda detector: detector.on_retry())
+        self._ask(Detector.on_retry)
 
     def on_turn(self, turn: events.AutoTurn) -> None:
         said_much = self.memory.add_turn(turn.text)
-        self._ask(lambda detector: detector.on_turn(said_much))
+        self._ask(Detector.on_turn, said_much)
 
     def on_report(self, report: events.Report) -> None:
         row = self.memory.add_report(report.text)
         self._note(row)
-        self._ask(lambda detector: detector.on_report(row))
+        self._ask(Detector.on_report, row)
 
     def with_calls(self, finding: Finding) -> Finding:
         if finding.calls or finding.rule not in _OF_CALLS:
@@ -103,21 +106,23 @@ class Watch:
         self.latest = row
         if row.grade is Grade.PROGRESS:
             self._since_progress.clear()
-            for detector in self._detectors:
-                detector.on_progress()
+            self._ask(Detector.on_progress)
         return row.grade is Grade.PROGRESS
 
     def _count(self, attempt: Attempt) -> None:
         earlier = self._since_progress.get(attempt.key)
         self._since_progress.put(attempt.key, attempt.looped(earlier.times + 1 if earlier else 1))
 
-    def _ask(self, question: Callable[[Detector], Finding | None]) -> Finding | None:
+    def _ask(self, hook: Hook, *about: object) -> Finding | None:
+        if hook not in self._listeners:
+            own = (it for it in self._detectors if getattr(type(it), hook.__name__) is not hook)
+            self._listeners[hook] = [(detector.name, getattr(detector, hook.__name__)) for detector in own]
         finding = None
-        for detector in self._detectors:
+        for name, listener in self._listeners[hook]:
             try:
-                if found := question(detector):
+                if found := listener(*about):
                     finding = gravest(finding, found)
             except Exception as error:
-                error.add_note(f"Raised by the `{detector.name}` detector.")
+                error.add_note(f"Raised by the `{name}` detector.")
                 raise
         return finding

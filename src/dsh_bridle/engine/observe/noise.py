@@ -2,6 +2,7 @@
 
 import re
 from hashlib import blake2b
+from string import digits
 
 # bundle/governor/bounds.js clips to the same ends before it sends.
 KEPT_END = 16_384
@@ -10,7 +11,6 @@ _LONG, _STEADY_END, _MUCH_NOISE = 30_000, 4096, 10
 _HEX_TO_LETTERS = str.maketrans("0123456789abcdef", "ghijklmnopqrstuv")
 
 NOISE = "\ufffc"
-_DIGIT = re.compile(r"[0-9]")
 
 # Each pattern starts with a literal or a character class, which lets `re` skip ahead quickly.
 _NUMERIC_NOISE = [
@@ -67,7 +67,7 @@ def clip(text: str) -> str:
 def steady(text: str) -> str:
     """Lower-case text, less what changes by itself from one run of a command to the next."""
     is_long, text = len(text) >= _LONG, _as_displayed(text)
-    if _DIGIT.search(text):
+    if any(map(text.__contains__, digits)):
         for pattern in _NUMERIC_NOISE:
             text = pattern.sub(NOISE, text)
     for word, pattern in _LABELLED_NOISE:

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from itertools import compress
 from typing import NamedTuple
 from zlib import crc32
 
@@ -70,7 +71,7 @@ class Lines:
         keyed = dict(zip(map(crc32, lines), lines, strict=True))
         keyed.pop(0, None)  # The empty line.
         new = set(keyed).difference(self._young).difference(self._old)
-        unseen = [line for key, line in keyed.items() if key in new]
+        unseen = list(compress(keyed.values(), map(new.__contains__, keyed)))
         whole = b"\n".join(keyed.values())
         exact = crc32(whole, _WHOLE)
         news = self._news_in(unseen, echo)

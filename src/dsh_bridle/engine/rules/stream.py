@@ -32,6 +32,7 @@ class _Channel:
     def __init__(self, code: Loop) -> None:
         self._reasoning, self._arguments = code is Loop.CIRCLING_REASONING, code is Loop.CIRCLING_ARGUMENTS
         self._rest = self._tail = ""
+        self._length = 0
         self._times: Recent[str, int] = Recent()
         self._shapes: Recent[bytes, bool] = Recent(256)
         self._repeated = self._before_this_copy = 0.0
@@ -41,7 +42,13 @@ class _Channel:
 
     def circles_after(self, piece: str) -> bool:
         text, start = self._rest + piece, 0
-        while len(text) - start > _LOOKAHEAD and (match := _SEGMENT.match(text, start)):
+        self._length += len(piece)
+        # Most replies are too short to be cut, and so are never read.
+        while (
+            self._length > REPEATED_CHARACTERS
+            and len(text) - start > _LOOKAHEAD
+            and (match := _SEGMENT.match(text, start))
+        ):
             start = match.end()
             self._add(match[0])
             if self._repeated >= REPEATED_CHARACTERS:
