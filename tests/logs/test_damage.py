@@ -57,6 +57,7 @@ def test_damage_to_any_byte_of_an_inner_frame_is_never_taken_for_a_tear(tmp_path
         (b'{"a": 1}\n', "neither a session header nor a recorded run"),
         (b'{"type": "session", "version": 5, "id": {}}\n', "format v5 is newer than this dsh-bridle reads"),
         (b'{"type": "session", "version": 4}\n', "header is damaged: Object missing required field `id`"),
+        (Log(time=1_780_000_000).lines()[0], "`createdAt` is in seconds"),
         (HEADER + b"{oops\n{}\n", "line 2: damaged: not valid JSON"),
         (HEADER + b'{"type": "tool/call", "data": {"callId": 1}}\n', "line 2: the tool/call event is damaged"),
         (HEADER + b'{"type": "step/start", "time": 1e300, "data": {}}\n', "line 2: damaged"),

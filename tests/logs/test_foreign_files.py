@@ -108,7 +108,10 @@ def test_a_log_of_mostly_unknown_events_says_so_and_a_few_do_no_harm(tmp_path):
     ("step", "call"),
     [
         ({"prompt_tokens": 9, "completion_tokens": 1}, {"tool": "sh", "arguments": {"c": "x"}, "output": "no"}),
-        ({"input_tokens": 9, "output_tokens": 1}, {"tool": "sh", "args": '{"c": "x"}', "result": "no", "note": "n"}),
+        (
+            {"input_tokens": 9.0, "output_tokens": "1"},
+            {"tool": "sh", "args": '{"c": "x"}', "result": "no", "note": "n"},
+        ),
         (
             {"usage": {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10}},
             {"name": "sh", "input": {"c": "x"}, "result": "no", "call_id": "c1"},

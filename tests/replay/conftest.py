@@ -71,7 +71,7 @@ def replayed(bridle):
 
 @pytest.fixture
 def summary(bridle):
-    return lambda *arguments, status=0: json.loads(bridle("replay", "--summary", *arguments, status=status).stdout)
+    return lambda *arguments, **options: json.loads(bridle("replay", "--summary", *arguments, **options).stdout)
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 import time
 from datetime import date
+from random import Random
 
 import pytest
 from logs.samples import DAY, NOON, Log
@@ -75,6 +76,15 @@ def test_new_work_is_no_waste_whatever_would_have_stopped_it(priced, sessions, r
     assert (lines["recovered"]["tokens_after_stop"], lines["healthy"]["tokens_after_stop"]) == (9000, 8000)
 
 
+def test_a_warning_alone_makes_no_waste_of_what_may_be_work(priced, sessions, replayed):
+    log = Log().turn()
+    for number in range(100):
+        log.step().call("store", {"name": "".join(Random(number).choices("ghijklmnop", k=9))}).result("gespeichert")
+    log.save(sessions)
+    line = replayed()["s"]
+    assert ([each["action"] for each in line["interventions"]], line["wasted_tokens"]) == (["warn"], 0)
+
+
 def test_the_rounds_of_a_plateau_are_waste(priced, sessions, replayed):
     plateau().save(sessions)
     line = replayed()["plateau"]
@@ -109,6 +119,15 @@ def test_suggested_budgets_paste_and_end_the_turns_that_they_say(priced, session
     prices = "    prices: {'*': {input: 10, cacheRead: 2, output: 10}}"
     patch = "\n".join(["- id: bridle-governor", "  config:", prices, "    repeatThreshold: 0", *pasted])
     assert stopped_by(replayed("--config", "-", input=patch), "maxCostPerTurn") == {"long", "runaway"}
+
+
+def test_with_no_settings_yet_the_whole_entry_is_printed_with_its_currency(sessions, bridle, summary):
+    Log().using("deepseek-v4-flash").turn().work().save(sessions)
+    shown = bridle("replay", "--set", "currency=CNY", "--set", "usdRate=7").stdout
+    patch = shown[shown.index("- id: ") :].partition("\n\n")[0]
+    pasted = summary("--config", "-", input=patch)
+    assert pasted["currency"] == "CNY"
+    assert f"maxCostPerTurn: {pasted['budgets']['maxCostPerTurn']['amount']} " in patch
 
 
 def test_a_turn_s_cost_includes_its_subagents(priced, sessions, summary):

@@ -93,7 +93,7 @@ def test_the_table_lists_the_worst_first_with_dates_and_calls(priced, sessions, 
     heading, first, pointer, second, *rest = bridle("replay").stdout.splitlines()
     assert heading.split() == ["Date", "Cost", "Wasted", "Tokens", "Governor", "Run"]
     day = time.strftime("%Y-%m-%d", time.localtime((NOON + DAY) / 1000))
-    assert first.split() == [day, "$0.328", "$0.312", "41k", "would", "stop", "large"]
+    assert first.split() == [day, "$0.33", "$0.31", "41k", "would", "stop", "large"]
     assert pointer.strip() == "calls 1-40, repeat: bash npm test"
     assert second.split()[1:] == ["$0.096", "$0.088", "12k", "would", "stop", "small"]
     assert "3 runs, 58 calls, 58k tokens." in "\n".join(rest)
@@ -187,5 +187,6 @@ def test_a_stream_that_was_really_cut_shows_its_reason(sessions, bridle):
     engine, circling = Engine(), StreamText("Let me think again. " * 500)
     while (stop := engine.handle(circling)).retry_after is not None:
         engine.handle(Retry())
-    Log().turn().end(kind="error", error={"code": "BRIDLE_STOPPED", "message": stop.message}).save(sessions)
+    message = f"{stop.message} The adapter adds a sentence."
+    Log().turn().end(kind="error", error={"code": "BRIDLE_STOPPED", "message": message}).save(sessions)
     assert f"before any call, stream: {stop.reason}\n" in bridle("replay").stdout

@@ -17,6 +17,7 @@ from dsh_bridle.replay.texts import TEXTS
 
 HOSTILE = '</title></code></details><script>document.title="run"</script><img src=x>"\' onclick="x" {{7*7}} &amp;'
 CHINESE = re.compile("[\u4e00-\u9fff]")
+WITHOUT_WORDS = ("comma", "space", "colon", "counted", "tokens", "tokens_detail", "money_and_tokens")
 
 LEAST_CONTRAST = """() => {
   const colour = (text) => text.match(/[\\d.]+/g).slice(0, 3).map((part) => part / 255);
@@ -65,11 +66,11 @@ def history(sessions):
 
 def test_the_summary_puts_money_first_and_needs_no_script(history, report):
     page = report(java_script_enabled=False)
-    assert texts(page, "h1") == ["$0.272 of $0.306 was wasted (88.9%)"]
-    assert texts(page, "#totals .figure") == ["$0.306", "$0.074", "$0.272", "$0.184"]
-    assert texts(page, "#projects tbody tr") == ["/shop $0.248 $0.232 31k 20%", "/p $0.058 $0.04 7k 17.1%"]
+    assert texts(page, "h1") == ["$0.27 of $0.31 was wasted (88.9%)"]
+    assert texts(page, "#totals .figure") == ["$0.31", "$0.074", "$0.27", "$0.18"]
+    assert texts(page, "#projects tbody tr") == ["/shop $0.25 $0.23 31k 20%", "/p $0.058 $0.04 7k 17.1%"]
     assert texts(page, "#models tbody th") == ["flash", "(unnamed model)"]
-    assert texts(page, "#tools tbody tr") == ["read $0.232 29k", "bash $0.04 5k"]
+    assert texts(page, "#tools tbody tr") == ["read $0.23 29k", "bash $0.04 5k"]
     assert texts(page, "#enforced .figure") == ["1 stop, 3 denials, 1 warning"]
     assert texts(page, "#estimated .figure")[0].startswith("1 stop, 3 denials")
     assert names(page) == ["unguarded", "governed"]
@@ -79,7 +80,7 @@ def test_the_summary_puts_money_first_and_needs_no_script(history, report):
 def test_budgets_are_ready_to_paste(history, sessions, report):
     Log("healthy").turn().work(5).save(sessions)
     turn, day = report().inner_text("#budgets pre").splitlines()
-    assert turn == "    maxCostPerTurn: 0.06  # USD; would have ended 2 of 3 past turns, 0 of them healthy"
+    assert turn == "    maxCostPerTurn: 0.06  # USD; would have ended 1 of 3 past turns, 0 of them healthy"
     assert day.startswith("    maxCostPerDay: 0.087  # ")
 
 
@@ -222,9 +223,7 @@ def test_every_text_is_in_both_languages():
 
     for key, (english, chinese) in TEXTS.items():
         assert english and fields(english) == fields(chinese), key
-        assert CHINESE.search(chinese) or key in ("comma", "counted", "tokens", "tokens_detail", "money_and_tokens"), (
-            key
-        )
+        assert CHINESE.search(chinese) or key in WITHOUT_WORDS, key
     assert {f"grade_{grade.name.lower()}" for grade in Grade} <= TEXTS.keys()
 
 

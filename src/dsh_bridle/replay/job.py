@@ -60,10 +60,7 @@ class Job:
         # A budget binds all conversations, so some of them cannot suggest one.
         budgets = [] if self.filters else list(self._meter.spending.suggestions(summary.ledger.by_day))
         unpriced = sorted(self._meter.prices.guessed.intersection(summary.ledger.by_model))
-        settings, filters = trial.description, str(self.filters)
-        return Review(
-            summary, comparison, budgets, unpriced, self._problems, settings, self._since, filters, self.words
-        )
+        return Review(summary, comparison, budgets, unpriced, self._problems, trial, self._since, str(self.filters))
 
     def trees(self, *, explain: bool) -> Iterator[list[Run]]:
         """The wanted runs of each conversation, every one after its subagents."""

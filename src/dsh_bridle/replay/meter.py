@@ -15,11 +15,10 @@ class Meter:
     def __init__(self, config: Config, shown: Config, since: float | None) -> None:
         self.config, self.since = config, since
         self.prices = Prices(shown)
-        self.spending = Spending(since)
+        self.spending = Spending()
         self.days: DayTotals | None = None
         """Known after a first pass, which only a daily budget needs."""
-        budgeted = config.max_cost_per_turn or config.max_cost_per_session or config.max_cost_per_day
-        self._own_prices = Prices(config) if budgeted and config is not shown else None
+        self._own_prices = Prices(config) if config.limits_money else None
 
     def price(self, usage: Usage) -> tuple[Usage, Spend]:
         """The event for the engine, and the figures to show."""
@@ -27,7 +26,7 @@ class Meter:
         prompt = usage.input_tokens + usage.cache_tokens
         if usage.cache_tokens:
             uncached = self.prices.cost(replace(usage, input_tokens=prompt, cache_tokens=0, cache_write_tokens=0))
-        priced = replace(usage, cost=self._own_prices.cost(usage) if self._own_prices else cost)
+        priced = replace(usage, cost=self._own_prices.cost(usage)) if self._own_prices else usage
         tokens = prompt + usage.output_tokens
         if usage.estimated:
             return priced, Spend(0, cost, uncached - cost, unreported_tokens=tokens)

@@ -1,18 +1,18 @@
 """The replay's outcome as one HTML page, which loads nothing. Its one script searches and sorts the runs."""
 
+import re
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ..engine.messages import Grade
 from ..terminal import printable
 from ..version import VERSION
 from . import charts, runs, selection, text, timeline, words
 from .summary import Review
-from .turns import HEADROOM
 
 
 def render(review: Review) -> str:
@@ -36,14 +36,19 @@ def render(review: Review) -> str:
         searched_text=selection.searched_text,
         grades=list(Grade),
     )
+    environment.filters["with_code"] = _with_code
     return environment.get_template("report.html").render(
         vars(review),
         review=review,
         version=VERSION,
-        headroom=HEADROOM,
         script=Markup(script),
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
+
+
+def _with_code(sentence: str) -> Markup:
+    """Messages put names between backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(printable(sentence))))
 
 
 def _inert(value: object) -> object:

@@ -40,6 +40,7 @@ def add_result(row: CallRow, result: Result) -> None:
     """The facts are spelt out, since the host's own words for them have been taken out of the text."""
     refused = (result.http_status or 0) >= _FIRST_HTTP_ERROR
     row.result, row.answer = preview(result.text), hash((result.text, result.digest))
+    row.blocked = result.blocked
     row.failed = result.is_error or refused or bool(exit_code_of(result))
     if refused or result.exit_code:
         fact = f"HTTP {result.http_status}" if refused else f"exit code {result.exit_code}"

@@ -1,9 +1,14 @@
 """Puts a tree of logs through one engine, and records what it would have done in each."""
 
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
 from ..dsh.logs.items import Action, Closed, Enforced, Item, Opened, Title
 from ..engine import Engine
 from ..engine.events import (
     AutoTurn,
+    BaseEvent,
     Call,
     ChildStarted,
     DaySpent,
@@ -36,7 +41,11 @@ class TreeReplay:
         self._recorders: dict[str, _Recorder] = {}
 
     def feed(self, item: Item) -> None:
-        if isinstance(item, Opened):
+        if isinstance(item, BaseEvent) and not isinstance(item, ChildStarted):
+            recorder = self._recorders[item.agent]
+            recorder.run.last_time = item.time or recorder.run.last_time
+            _HANDLERS.get(type(item), _Recorder.message)(recorder, item)
+        elif isinstance(item, Opened):
             self._recorders[item.agent] = _Recorder(item, self)
         elif isinstance(item, Closed):
             self.runs.append(self._recorders.pop(item.agent).finish())
@@ -44,10 +53,8 @@ class TreeReplay:
             self._recorders[item.agent].run.title = preview(item.text)
         elif isinstance(item, Enforced):
             self._recorders[item.agent].enforced(item)
-        elif isinstance(item, ChildStarted):
-            self._recorders[item.agent].prevented_by = self._recorders[item.parent].child_started(item)
         else:
-            self._recorders[item.agent].event(item)
+            self._recorders[item.agent].prevented_by = self._recorders[item.parent].child_started(item)
 
 
 class _Recorder:
@@ -56,32 +63,16 @@ class _Recorder:
         ledger = Ledger()
         self.run = Run(log, ledger, ledger if self._since is None else Ledger(), last_time=log.time)
         self.prevented_by: str | None = None  # The rule that would have kept this subagent from starting.
-        self._work = RecentWork(self.run, self._since)
+        self._work = RecentWork(self.run)
         self._episodes = Episodes(self.run.episodes, self._work)
-        self._work.add(step := StepRow())
-        self._step = step
+        self._step = StepRow()
+        self._work.add(self._step)
         self._open_calls: dict[str, CallRow] = {}
         self._steps = self._turns = 0
         self._latest_cost = 0.0
         self._looping: str | None = None  # The rule that has named a loop since the latest progress.
         self._halted_by: str | None = None
         self._informed = self._really_stopped = self._retried = False
-
-    def event(self, event: Event) -> None:
-        self.run.last_time = event.time or self.run.last_time
-        match event:
-            case Call():
-                self._call(event)
-            case Result():
-                self._result(event)
-            case Usage():
-                self._usage(event)
-            case Step():
-                self._next_step(event)
-            case StreamText() | Retry():
-                self._stream(event)
-            case _:
-                self._message(event)
 
     def child_started(self, event: ChildStarted) -> str | None:
         """Returns the rule that would have prevented it, if any."""
@@ -105,14 +96,13 @@ class _Recorder:
         match_marks(self.run)
         return self.run
 
-    def _message(self, event: Event) -> None:
+    def message(self, event: Event) -> None:
         verdict = self._engine.handle(event)
         if isinstance(event, UserMessage) or (isinstance(event, AutoTurn) and event.scheduled and not self._halted_by):
             self._end_turn()
-            self._work.add(step := StepRow())
-            self._step, self.prevented_by, self._really_stopped = step, None, False
-            if self.run.log.parent is None:
-                self._tree.turn = self._tree.meter.spending.new_turn()
+            self._step, self.prevented_by, self._really_stopped = StepRow(), None, False
+            self._work.add(self._step)
+            self._renew_budgets()
         elif isinstance(event, Report):
             graded = self._engine.last_grade(event.agent)
             if graded and graded.grade == "progress":
@@ -122,13 +112,17 @@ class _Recorder:
         if verdict:
             self._verdict(verdict)
 
+    def _renew_budgets(self) -> None:
+        if self.run.log.parent is None:
+            self._tree.turn = self._tree.meter.spending.new_turn()
+
     def _end_turn(self) -> None:
         self._episodes.end()
         self._work.end_turn()
         self._turns += 1
         self._looping = self._halted_by = None
 
-    def _next_step(self, event: Step) -> None:
+    def next_step(self, event: Step) -> None:
         days, turn = self._tree.meter.days, self._tree.turn
         if days and event.time is not None:
             self._engine.handle(DaySpent(days.before(event.time), agent=event.agent, time=event.time))
@@ -144,7 +138,7 @@ class _Recorder:
         if verdict:
             self._verdict(verdict)
 
-    def _stream(self, event: StreamText | Retry) -> None:
+    def stream(self, event: StreamText | Retry) -> None:
         if isinstance(event, Retry):
             self._step.cut_by = None
         if self._retried:  # The log goes on with the rest of the cut reply, or with the retry that we have made.
@@ -157,21 +151,24 @@ class _Recorder:
                 self._step.cut_by = verdict.rule
             self._verdict(verdict)
 
-    def _usage(self, usage: Usage) -> None:
+    def usage(self, usage: Usage) -> None:
         priced, spend = self._tree.meter.price(usage)
         step, time = self._step, self.run.last_time
+        day, in_window = None if time is None else date.fromtimestamp(time), self._in_window()
         if usage.aside:  # A compaction or a title is no part of the step before it.
-            self._work.book(Request(time, usage.model, spend, None), step.stopped_by, None)
+            self._work.book(Request(day, in_window, usage.model, spend, None), step.stopped_by, None)
         else:
             self._latest_cost = spend.cost
             if step.stopped_by and self._looping:
                 step.idle_reply = self._looping
-            step.requests.append(Request(time, usage.model, spend, step.cut_by))
-        self._tree.meter.spending.add(self._tree.turn, time, priced.cost or 0, bool(step.stopped_by))
+            step.requests.append(Request(day, in_window, usage.model, spend, step.cut_by))
+        self._tree.turn.in_window |= in_window
+        cost = spend.cost if priced.cost is None else priced.cost
+        self._tree.meter.spending.add(self._tree.turn, day, time or 0, cost, bool(step.stopped_by))
         if verdict := self._engine.handle(priced):
             self._verdict(verdict)
 
-    def _call(self, call: Call) -> None:
+    def call(self, call: Call) -> None:
         row = self._open_calls[call.id] = row_of(call, self.run.ledger.calls, bool(self._step.stopped_by))
         if call.parent and (program := self._open_calls.get(call.parent)):
             program.is_program, row.denied_by = True, program.denied_by
@@ -185,7 +182,7 @@ class _Recorder:
         if verdict := self._engine.handle(call):
             self._verdict(verdict, row, on_call=True)
 
-    def _result(self, result: Result) -> None:
+    def result(self, result: Result) -> None:
         verdict = self._engine.handle(result)
         if row := self._open_calls.pop(result.id, None):
             add_result(row, result)
@@ -197,9 +194,11 @@ class _Recorder:
             if not row.idle:
                 self._looping = None
                 row.wasted_on = None
-            elif not row.waits:
+            elif not (row.waits or row.may_be_work):
                 halted_loop = self._halted_by if self._halted_by in LOOP_RULES else None
                 row.wasted_on = row.wasted_on or self._looping or halted_loop
+        if result.by_person and not self._halted_by:
+            self._renew_budgets()
         if verdict:
             self._verdict(verdict, row)
 
@@ -235,10 +234,20 @@ class _Recorder:
         if rule in LOOP_RULES:
             self._tree.turn.healthy &= action == "warn"
             if rule != STREAM:
-                first, self._looping = self._work.blame(mark.rule), mark.rule
+                first, self._looping = self._work.blame(mark.rule, sure=action != "warn"), mark.rule
         if mark.in_window:
             self._episodes.add_mark(mark, min(first, row.number) if row else first)
         return mark
 
     def _in_window(self) -> bool:
         return self._since is None or (self.run.last_time or 0) >= self._since
+
+
+_HANDLERS: dict[type, Callable[[_Recorder, Any], None]] = {
+    Call: _Recorder.call,
+    Result: _Recorder.result,
+    Usage: _Recorder.usage,
+    Step: _Recorder.next_step,
+    StreamText: _Recorder.stream,
+    Retry: _Recorder.stream,
+}

@@ -53,6 +53,7 @@ class CallRow(Struct, gc=False):
     answer: int | None = None
     """A hash of the whole result."""
     failed: bool = False
+    blocked: bool = False
     graded: Grading | None = None
     idle: bool = True
     """It brought no progress."""
@@ -60,6 +61,11 @@ class CallRow(Struct, gc=False):
     is_program: bool = False
     denied_by: str | None = None
     wasted_on: str | None = None
+
+    @property
+    def may_be_work(self) -> bool:
+        """Its grade leaves a doubt, so a mere warning does not make waste of it."""
+        return self.graded is not None and self.graded.grade not in ("repeat", "stale", "failed")
 
 
 @dataclass(slots=True)

@@ -1,10 +1,9 @@
 """Decides which steps were wasted, and books what they cost."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from datetime import date
 from itertools import islice, takewhile
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -17,8 +16,9 @@ _KEPT = 600  # Steps and calls. A loop is known for one only some way into it.
 _ROUND = 12  # The calls among which a plateau's check is looked for.
 
 
-class Request(NamedTuple):
-    time: float | None
+class Request(Struct, gc=False):
+    day: date | None
+    in_window: bool
     model: str
     spend: Spend
     cut_by: str | None
@@ -42,8 +42,9 @@ class RecentWork:
     A step is wasted if its reply was cut, or if each of its calls was denied or brought nothing new to a loop.
     """
 
-    def __init__(self, run: Run, since: float | None) -> None:
-        self._run, self._since = run, since
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._spent: defaultdict[tuple[date | None, str, bool], Spend] = defaultdict(Spend)
         self._entries: deque[StepRow | CallRow] = deque()
         self._oldest = StepRow()
         self._tools: Counter[str] = Counter()
@@ -59,6 +60,11 @@ class RecentWork:
         while self._entries:
             self._settle(self._entries.popleft())
         self._settle(StepRow())
+        for (day, model, in_window), spend in self._spent.items():
+            for ledger in self._ledgers(in_window):
+                for part in (ledger.total, ledger.by_day[day], ledger.by_model[model]):
+                    part.add(spend)
+        self._spent.clear()
 
     def calls(self) -> Iterator[CallRow]:
         """The latest first."""
@@ -69,7 +75,7 @@ class RecentWork:
         others = (other for other in self.calls() if other is not row)
         return any(other.identity == row.identity or other.answer == row.answer for other in others)
 
-    def blame(self, rule: str) -> int:
+    def blame(self, rule: str, *, sure: bool) -> int:
         """Counts the loop that has just been named as waste. Returns its first call after the first round."""
         first = self._run.ledger.calls
         for row in takewhile(lambda row: row.idle, self.calls()):
@@ -81,7 +87,8 @@ class RecentWork:
             if isinstance(entry, CallRow):
                 if entry.number < first:
                     break
-                entry.wasted_on = entry.wasted_on or (None if entry.waits else rule)
+                if not entry.waits and (sure or not entry.may_be_work):
+                    entry.wasted_on = entry.wasted_on or rule
             elif entry.informed:
                 break
             elif not entry.has_calls and entry.requests:
@@ -118,18 +125,18 @@ class RecentWork:
                 self._tools[entry.tool] += 1
 
     def book(self, request: Request, stopped_by: str | None, wasted_on: str | None) -> None:
-        run, (time, model, spend, cut_by) = self._run, request
-        if rule := cut_by or wasted_on:
-            spend.wasted_tokens, spend.wasted_cost = spend.tokens, spend.cost
+        spend = request.spend
         if stopped_by:
             spend.tokens_after_stop, spend.cost_after_stop = spend.tokens, spend.cost
-        in_window = self._since is not None and (time or 0) >= self._since
-        for ledger in (run.ledger, run.window) if in_window else (run.ledger,):
-            ledger.total.add(spend)
-            ledger.by_day[None if time is None else date.fromtimestamp(time)].add(spend)
-            ledger.by_model[model].add(spend)
-            if rule:
+        if rule := request.cut_by or wasted_on:
+            spend.wasted_tokens, spend.wasted_cost = spend.tokens, spend.cost
+            for ledger in self._ledgers(request.in_window):
                 self._book_waste(ledger, rule, spend)
+        self._spent[request.day, request.model, request.in_window].add(spend)
+
+    def _ledgers(self, in_window: bool) -> tuple[Ledger, ...]:
+        run = self._run
+        return (run.ledger, run.window) if in_window and run.window is not run.ledger else (run.ledger,)
 
     def _book_waste(self, ledger: Ledger, rule: str, spend: Spend) -> None:
         ledger.by_rule[rule].add(spend)

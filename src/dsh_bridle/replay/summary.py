@@ -8,6 +8,7 @@ from ..dsh.logs.items import Action
 from .runs import Mark, Run, tally
 from .selection import ORDERS, Family, families, severity
 from .spend import Ledger, Spend
+from .trial import Trial
 from .turns import Suggestion
 from .words import Words
 
@@ -124,10 +125,13 @@ class Review:
     unpriced: list[str]
     """The models that are counted at the fallback price."""
     problems: Problems
-    settings: str
+    trial: Trial
     since: float | None
     filters: str
-    words: Words
+
+    @property
+    def words(self) -> Words:
+        return self.trial.words
 
 
 def _badness(run: Run) -> tuple[float, ...]:

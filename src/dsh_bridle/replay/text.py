@@ -37,14 +37,22 @@ def lines(review: Review, width: int) -> Iterator[Text]:
     if review.budgets:
         yield Text()
         yield Text(words("budgets"), "bold")
-        yield Text(words("budgets_how", headroom=HEADROOM), "dim")
+        yield Text(budget_advice(review), "dim")
         yield from map(Text, budget_lines(review))
     if review.comparison:
         yield from _changes(review.comparison, words)
 
 
+def budget_advice(review: Review) -> str:
+    words, where = review.words, "paste_keys" if review.trial.has_entry else "paste_entry"
+    return words("budgets_how", headroom=HEADROOM) + words("space") + words(where)
+
+
 def budget_lines(review: Review) -> Iterator[str]:
-    """Indented as they are in a patch."""
+    """As they are written in a patch. A second entry would replace the whole of one that is there."""
+    if not review.trial.has_entry:
+        yield from ("- id: bridle-governor", "  config:")
+    yield from (f"    {key}: {value}" for key, value in review.trial.unit.items())
     for each in review.budgets:
         effect = review.words.budget_effect(each.ended, each.ended_healthy, each.turns)
         yield f"    {each.key}: {decimal(each.amount)}  # {review.words.currency}; {effect}"
@@ -58,9 +66,9 @@ def scope(review: Review) -> str:
         words("counted", runs=runs, calls=calls, tokens=short(ledger.total.tokens)),
         "" if review.since is None else words("since", time=minute(review.since)),
         review.filters and words("filtered", filters=review.filters),
-        words("replayed_with", settings=review.settings),
+        words("replayed_with", settings=review.trial.description),
     ]
-    return " ".join(filter(None, sentences))
+    return words("space").join(filter(None, sentences))
 
 
 def totals(review: Review) -> list[tuple[str, str, str]]:
@@ -142,7 +150,7 @@ def _breakdown(kind: str, spends: Mapping[Any, Spend], most: int, words: Words) 
             ]
             yield Text(_cells(figures, _BREAKDOWN_COLUMNS) + printable(words.label(kind, key)))
         if len(spends) > most:
-            yield Text(words("more_days", n=f"{len(spends) - most:,}"), "dim")
+            yield Text(words("more_rows", n=f"{len(spends) - most:,}"), "dim")
         yield Text()
 
 
@@ -150,7 +158,7 @@ def _totals(review: Review) -> Iterator[Text]:
     summary, words = review.summary, review.words
 
     def line(key: str, text: str) -> Text:
-        return Text(_cells([f"{words(key)}:"], [_LABEL_WIDTH]) + text)
+        return Text(_cells([words(key) + words("colon")], [_LABEL_WIDTH]) + text)
 
     yield Text(printable(scope(review)), "bold")
     if summary.ledger.total.tokens:

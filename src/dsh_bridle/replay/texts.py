@@ -22,6 +22,8 @@ TEXTS: dict[str, tuple[str, str]] = {
     ),
     "unchanged": ("Against the current settings, nothing would change", "与当前设置相比，结果没有变化"),
     "comma": (", ", "，"),
+    "space": (" ", ""),
+    "colon": (":", "："),
     "and": (" and ", " 和 "),
     "nothing": ("nothing", "无"),
     # Verdicts
@@ -55,10 +57,12 @@ TEXTS: dict[str, tuple[str, str]] = {
     "grade_repeat": ("repeat", "重复"),
     "ungraded": ("not graded", "未评级"),
     "no_result": ("The log has no result for this call.", "日志中没有这次调用的结果。"),
-    "not_run": (
-        "It was denied or came after a stop, so it has no grade.",
-        "该调用被拒绝或发生在停止之后，因此没有评级。",
+    "not_run": ("It was denied, and did not run.", "该调用被拒绝，没有执行。"),
+    "late_and_old": (
+        "It comes after a stop, and repeats a call or a result.",
+        "发生在停止之后，重复了之前的调用或结果。",
     ),
+    "late_and_new": ("It comes after a stop, and is new.", "发生在停止之后，是新的调用。"),
     # Totals
     "title": ("dsh-bridle report", "dsh-bridle 报告"),
     "headline": ("{wasted} of {cost} was wasted ({share})", "共花费 {cost}，其中 {wasted} 被浪费（{share}）"),
@@ -105,9 +109,15 @@ TEXTS: dict[str, tuple[str, str]] = {
     # Budgets
     "budgets": ("Suggested budgets", "建议的预算"),
     "budgets_how": (
-        "Each is {headroom} times what 99 in 100 of your healthy turns or days cost. "
-        "Paste them under `config:` of `bridle-governor` in your profile's cordis.patch.yml.",
-        "取 99% 的正常轮次（或日期）都未超过的费用，再乘以 {headroom}。"
+        "Each is {headroom} times a cost that 99% of your healthy turns, or days, stayed within.",
+        "取 99% 的正常轮次（或日期）都未超过的费用，再乘以 {headroom}。",
+    ),
+    "paste_entry": (
+        "Paste this into your profile's cordis.patch.yml, in place of any `[]`.",
+        "请粘贴到 profile 的 cordis.patch.yml 中；如果文件里只有 `[]`，就替换掉它。",
+    ),
+    "paste_keys": (
+        "Paste them into your profile's cordis.patch.yml, under `config:` of `bridle-governor`.",
         "请粘贴到 profile 的 cordis.patch.yml 中 `bridle-governor` 的 `config:` 之下。",
     ),
     "budget_ends": ("would have ended {ended} of {turns}", "会终止{turns}中的 {ended} 轮"),
@@ -154,7 +164,7 @@ TEXTS: dict[str, tuple[str, str]] = {
         "... and {n} more; --top N shows N runs, and --all every run.",
         "……另有 {n} 次；--top N 显示 N 次，--all 显示全部。",
     ),
-    "more_days": (
+    "more_rows": (
         "... and {n} more; `dsh-bridle report` has them all.",
         "……另有 {n} 项，完整内容见 `dsh-bridle report`。",
     ),
@@ -173,8 +183,8 @@ TEXTS: dict[str, tuple[str, str]] = {
     "legend_letter": ("Calls with the same letter are identical.", "字母相同的调用完全一样。"),
     "legend_wasted": ("A shaded call counts as waste.", "带底色的调用计为浪费。"),
     "legend_strip": (
-        "The bar is the whole run. A dark stretch is a loop; a warning, a denial and a stop are ever taller ticks.",
-        "横条代表整次运行。深色段是循环；警告、拒绝和停止依次用更高的竖线标出。",
+        "The bar is the whole run. Its strong parts are listed below. A tick is a verdict, and the tallest is a stop.",
+        "横条代表整次运行。醒目的区段在下方逐一列出。竖线代表干预，最高的是停止。",
     ),
     "footer": (
         "A step is wasted if its reply was cut, or if each of its calls was denied or brought nothing new to a loop. "

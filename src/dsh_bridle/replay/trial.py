@@ -33,6 +33,10 @@ class Trial:
     """The profile's settings, if others are being tried against them."""
     description: str
     words: Words
+    has_entry: bool
+    """The profile's patch gives the governor a config."""
+    unit: dict[str, object]
+    """What the patch lacks for an amount to be in the currency that is shown."""
 
 
 def load_trial(
@@ -42,7 +46,8 @@ def load_trial(
     profile = Profile(dsh_home(), choose_profile(dsh_home(), profile_name))
     if profile_name is not None and not profile.exists():
         raise BridleError(f"{profile.home} has no profile named {profile.name}.")
-    current = _profile_config(profile, warn)
+    entry = row_config(profile.home, profile.name, GOVERNOR, warn)
+    current = _profile_config(profile, entry, warn)
     tried = current if file is None else _checked(_governor_config(file), str(file))
     if assignments:
         written = _as_written(tried)
@@ -53,13 +58,15 @@ def load_trial(
     origin = words("default_settings") if current == Config() else words("profile_settings", name=profile.name)
     changes = [each for each in map(_without_secrets, assignments) if not each.startswith("language=")]
     compared = replace(current, language=words.language) if file or changes else None
-    return Trial(
-        replace(tried, language=words.language), compared, words("and").join([str(file or origin), *changes]), words
-    )
+    description = words("and").join([str(file or origin), *changes])
+    unit = {key: value for key, value in _as_written(tried).items() if key in ("currency", "usdRate")}
+    if tried.currency == current.currency:
+        unit.clear()
+    return Trial(replace(tried, language=words.language), compared, description, words, bool(entry), unit)
 
 
-def _profile_config(profile: Profile, warn: Callable[[str], None]) -> Config:
-    config, problems = load_config(row_config(profile.home, profile.name, GOVERNOR, warn))
+def _profile_config(profile: Profile, entry: object, warn: Callable[[str], None]) -> Config:
+    config, problems = load_config(entry)
     for problem in problems:
         warn(f"Profile {profile.name}: {problem.removesuffix('.')}. The default is used, as the governor does.")
     if profile.exists():

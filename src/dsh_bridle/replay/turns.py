@@ -53,8 +53,7 @@ class Suggestion:
 
 
 class Spending:
-    def __init__(self, since: float | None) -> None:
-        self._since = since
+    def __init__(self) -> None:
         self._turns: list[Turn] = []
         self._days: defaultdict[date, _Day] = defaultdict(_Day)
 
@@ -62,11 +61,10 @@ class Spending:
         self._turns.append(Turn(len(self._turns)))
         return self._turns[-1]
 
-    def add(self, turn: Turn, time: float | None, cost: float, prevented: bool) -> None:
+    def add(self, turn: Turn, on: date | None, time: float, cost: float, prevented: bool) -> None:
         turn.cost += cost
-        turn.in_window |= self._since is None or (time or 0) >= self._since
-        if time is not None:
-            day = self._days[date.fromtimestamp(time)]
+        if on:
+            day = self._days[on]
             day.times.append(time)
             day.costs.append(cost)
             day.turns.append(turn.number)

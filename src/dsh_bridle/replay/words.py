@@ -13,6 +13,8 @@ from .texts import TEXTS
 
 ACTIONS: tuple[Action, ...] = ("stop", "deny", "warn", "pace")
 
+_IN_CENTS = 0.1
+
 
 def short(number: float) -> str:
     """Three significant digits: 950, 12.3k, 4.56M."""
@@ -62,7 +64,8 @@ class Words:
         return forms[0 if number == 1 else -1]
 
     def money(self, amount: float) -> str:
-        return money(amount, self.currency) if amount >= 0 else "-" + money(-amount, self.currency)
+        size = abs(amount)  # Writing to a cache can cost more than reading from it saves.
+        return "-" * (amount < 0) + money(round(size, 2) if size >= _IN_CENTS else size, self.currency)
 
     def actions(self, counts: Counter[Action]) -> str:
         return self("comma").join(self.count(each, counts[each]) for each in ACTIONS if counts[each]) or self("nothing")
@@ -94,7 +97,9 @@ class Words:
         """The grade and the reason for it."""
         if row.graded:
             return self(f"grade_{row.graded.grade}"), row.graded.reason
-        return self("ungraded"), self("no_result" if row.answer is None else "not_run")
+        if row.answer is None or row.blocked:
+            return self("ungraded"), self("not_run" if row.blocked else "no_result")
+        return self("ungraded"), self("late_and_old" if row.idle else "late_and_new")
 
     def label(self, kind: str, key: object) -> str:
         """The name of a day, a project, a model, a rule or a tool."""

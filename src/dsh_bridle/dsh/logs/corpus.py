@@ -72,7 +72,7 @@ def read_run(path: Path, line: bytes) -> Iterator[Item]:
             _require_not_renamed(calls, ours, {key for call in calls for key in call if _may_be_content(call, key)})
         for ours in ("input_tokens", "output_tokens"):
             _require_not_renamed(steps, ours, {key for step in steps for key in step if _may_be_usage(step, key)})
-    return _items(path, msgspec.convert(record, _Run))
+    return _items(path, msgspec.convert(record, _Run, strict=False))  # A data frame writes 9 as 9.0.
 
 
 def _with_our_names(events: list[Any], kind: str) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from msgspec import convert
+from msgspec.json import Decoder
 
 from .decode import decode
 from .items import Entry
@@ -18,6 +19,8 @@ from .translate import Translator
 from .vocabulary import HOST_EVENTS
 
 _PACKED = {"text-chunks": "texts", "reasoning-chunks": "texts", "tool-call-chunks": "args"}
+_TIMES_IN_SECONDS = range(10**9, 10**10)  # As milliseconds, they would be early in 1970.
+_ENVELOPES = Decoder(Envelope)
 
 
 @dataclass(eq=False, slots=True)
@@ -49,9 +52,12 @@ def header_of(path: Path, record: object) -> Header:
         cause = f"format v{version} is newer than this dsh-bridle reads (v0 to v{NEWEST_VERSION}); upgrade dsh-bridle"
         raise LogError(path, cause)
     try:
-        return convert(record, Header)
+        header = convert(record, Header)
     except ValueError as error:
         raise LogError(path, f"the session header is damaged: {error}") from error
+    if int(header.created_at or 0) in _TIMES_IN_SECONDS:
+        raise LogError(path, "its `createdAt` is in seconds, and DSH writes times in milliseconds", 1)
+    return header
 
 
 def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
@@ -65,7 +71,7 @@ def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
         if number <= last_inherited_line:
             continue
         try:
-            event = convert(decode(line), Envelope)
+            event = _envelope(line)
         except ValueError as error:
             if not line.endswith(b"\n"):  # Still being written.
                 break
@@ -90,6 +96,13 @@ def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
             f"{unknown:,} of its {events:,} events are of types that DSH does not write, such as {reprlib.repr(kind)}"
         )
         raise LogError(path, f"most of this file was not understood: {cause}", number)
+
+
+def _envelope(line: bytes) -> Envelope:
+    try:
+        return _ENVELOPES.decode(line)
+    except (ValueError, RecursionError):
+        return convert(decode(line), Envelope)
 
 
 def _last_inherited_line(file: LogFile) -> float:

@@ -59,7 +59,8 @@ def read_tree(root: Session, advance: Advance, complain: Complain) -> Iterator[I
         if entry is not None:
             yield entry
         try:
-            entry = next(entries, None)
+            while (entry := next(entries, None)) is not None and not queue:  # No other log is open or waiting.
+                yield entry
         except LogError as error:
             complain(error)
             entry = None

@@ -4,22 +4,29 @@ document.documentElement.classList.add('scripted');
 
 document.addEventListener('DOMContentLoaded', () => {
   const FIRST_ROWS = 50;
-  const table = document.querySelector('#all table');
-  if (!table) return;
-  const search = document.querySelector('#all input');
-  const count = document.querySelector('#all output');
-  const more = document.querySelector('#show-all');
+  const section = document.getElementById('all');
+  if (!section) return;
+  const [table] = section.getElementsByTagName('table');
+  const [search] = section.getElementsByTagName('input');
+  const [count] = section.getElementsByTagName('output');
+  const more = /** @type {HTMLElement} */ (document.getElementById('show-all'));
+  const headings = [...table.rows[0].cells];
   const families = [...table.tBodies];
   const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
   let most = FIRST_ROWS;
 
-  /** The rows that match, with their subagents, and the parents above them. */
+  /**
+   * The rows that match, with their subagents, and the parents above them.
+   * @param {HTMLTableSectionElement} family
+   * @param {string[]} words
+   */
   function found(family, words) {
     const rows = new Set();
+    /** @type {{row: HTMLElement, hit: boolean}[]} */
     const path = [];
     for (const row of family.rows) {
       path.length = Number(row.dataset.depth);
-      const hit = path.at(-1)?.hit || words.every((word) => row.dataset.text.includes(word));
+      const hit = path.at(-1)?.hit || words.every((word) => row.dataset.text?.includes(word));
       path.push({ row, hit });
       if (hit) for (const above of path) rows.add(above.row);
     }
@@ -41,29 +48,32 @@ document.addEventListener('DOMContentLoaded', () => {
       }
       all += rows.size;
     }
-    count.value = count.dataset.text.replace('SHOWN', shown.toLocaleString('en')).replace('FOUND', all.toLocaleString('en'));
+    const sentence = count.dataset.text ?? '';
+    count.value = sentence.replace('SHOWN', shown.toLocaleString('en')).replace('FOUND', all.toLocaleString('en'));
     more.hidden = shown === all;
   }
 
+  /** @param {HTMLElement} heading */
   function sortBy(heading) {
-    const { key, first } = heading.dataset;
-    const turned = { ascending: 'descending', descending: 'ascending' }[heading.ariaSort] ?? first;
-    for (const other of table.tHead.rows[0].cells) other.ariaSort = other === heading ? turned : null;
-    const compare = first === 'ascending' ? collator.compare : (one, other) => one - other;
-    const sign = turned === 'ascending' ? 1 : -1;
+    const { key = '', first } = heading.dataset;
+    const ascending = heading.ariaSort ? heading.ariaSort === 'descending' : first === 'ascending';
+    for (const other of headings) other.ariaSort = null;
+    heading.ariaSort = ascending ? 'ascending' : 'descending';
+    /** @type {(one: string, other: string) => number} */
+    const compare = first === 'ascending' ? collator.compare : (one, other) => Number(one) - Number(other);
     const values = new Map(families.map((family) => [family, family.dataset[key]]));
-    families.sort((one, other) => sign * compare(values.get(one), values.get(other)));
+    families.sort((one, other) => (ascending ? 1 : -1) * compare(values.get(one) ?? '', values.get(other) ?? ''));
     show();
   }
 
-  for (const heading of table.tHead.rows[0].cells) heading.addEventListener('click', () => sortBy(heading));
+  for (const heading of headings) heading.addEventListener('click', () => sortBy(heading));
   search.addEventListener('input', show);
   more.addEventListener('click', () => {
     most = Infinity;
     show();
   });
-  table.addEventListener('click', ({ target }) => {
-    if (target.hash) document.querySelector(target.hash).open = true;
-  });
+  for (const link of table.querySelectorAll('a')) {
+    link.addEventListener('click', () => document.querySelector(link.hash)?.setAttribute('open', ''));
+  }
   show();
 });
