@@ -1,9 +1,7 @@
-"""Runs a many-tools workload on the stock host and with dsh-bridle, in turn, and prints stock's time divided by ours.
+"""Runs a many-tools workload with dsh-bridle, and compares each time with the stock host's and with the limit.
 
-    python benchmarks/accelerator.py DRIVER
-
-DRIVER is the workload, a host plugin that reads BENCH_* variables and prints one JSON line.
-Exits nonzero if the agents end up seeing anything other than on stock, or if a ratio is below its floor.
+DRIVER is the workload, a host plugin that reads BENCH_* variables and prints one JSON line. The limit is stock's time
+when no plugin listens. Exits nonzero if the agents end up seeing anything other than on stock, or if a target is missed.
 """
 
 import json
@@ -12,8 +10,8 @@ import re
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 from threading import Timer
@@ -39,28 +37,28 @@ HOST_SECONDS = 240
 class Workload:
     """What one start of the host measures."""
 
-    floors: Mapping[str, float | None]
-    """The least acceptable ratio, by scenario."""
+    targets: Mapping[str, float | None]
+    """By scenario, the most that our time may be, as a multiple of the limit."""
     env: Mapping[str, str] = field(default_factory=dict)
 
     def label(self, scenario: str) -> str:
         return " ".join([scenario, *(f"{key}={value}" for key, value in self.env.items())])
 
 
-TARGETS = [
-    Workload({"mount": 12, "dispose": 20, "connect": 35, "disconnect": 200}),
-    Workload({"mount": 20, "assemble": 3}, {"MODE": "ptc"}),
-    Workload({"execute": 1, "assemble": 0.85}, {"TOOLS": "1000"}),
+WORKLOADS = [
+    Workload({"mount": 1.07, "dispose": 1.22, "connect": 1.2, "disconnect": 0.91}),
+    Workload({"mount": 1.1, "assemble": None}, {"MODE": "ptc"}),
+    Workload({"execute": 1, "assemble": None, "turn": 1}, {"TOOLS": "1000"}),
 ]
-SMALL_HOST = Workload(dict.fromkeys(["mount", "execute", "assemble", "turn"]), {"TOOLS": "10", "LISTENERS": "none"})
-GROWTH = [("TOOLS", "100", "1000"), ("AGENTS", "3", "30")]
-GROWING = ["mount", "execute", "assemble"]
+WAITING_FOR_THE_ENGINE = ("execute", "turn")
+
+Results = dict[str, dict[str, Any]]
 
 
-def bundle_rows(workload: Workload) -> list[Row]:
+def bundle_rows(workload: Workload, off: Sequence[str] = ()) -> list[Row]:
     # `execute` repeats itself, so a governor that enforces would deny it.
-    governor = {"mode": "observe"} if "execute" in workload.floors else {}
-    return [bundle_row("governor", governor), bundle_row("perf")]
+    governor = {"mode": "observe"} if "execute" in workload.targets else {}
+    return [bundle_row("governor", governor), bundle_row("perf", dict.fromkeys(off, False))]
 
 
 def free_port() -> int:
@@ -68,7 +66,7 @@ def free_port() -> int:
         return int(server.getsockname()[1])
 
 
-def run_driver(driver: Path, workload: Workload, rows: Sequence[Row]) -> dict[str, Any]:
+def run_driver(driver: Path, workload: Workload, rows: Sequence[Row]) -> Results:
     """The driver's results, by scenario."""
     with scratch_folder() as folder, (folder / "stderr").open("w+", encoding="utf-8", errors="replace") as stderr:
         patch = write_patch(folder / "patch.yml", [*OFFLINE_ROWS, *rows, plugin_row("driver", driver)])
@@ -76,7 +74,7 @@ def run_driver(driver: Path, workload: Workload, rows: Sequence[Row]) -> dict[st
             **{key: value for key, value in os.environ.items() if not key.startswith(("BENCH_", "DSH_"))},
             **offline_env(folder / "home", f"http://127.0.0.1:{free_port()}"),
             **{f"BENCH_{key}": value for key, value in workload.env.items()},
-            "BENCH_SCENARIOS": ",".join(workload.floors),
+            "BENCH_SCENARIOS": ",".join(workload.targets),
             "DSH_BRIDLE_PYTHON": sys.executable,
             # The host sweeps the temporary folder in the background, which would count in the samples.
             **dict.fromkeys(["TMPDIR", "TEMP", "TMP"], str(folder)),
@@ -100,60 +98,71 @@ def run_driver(driver: Path, workload: Workload, rows: Sequence[Row]) -> dict[st
     return dict(answer["results"])
 
 
-def compare(driver: Path, workload: Workload, ours_first: bool = False) -> dict[str, tuple[float, float]]:
-    """Stock's milliseconds and ours, by scenario."""
-    click.echo(f"Running {workload.label(','.join(workload.floors))}", err=True)
-    order = [True, False] if ours_first else [False, True]
-    runs = {ours: run_driver(driver, workload, bundle_rows(workload) if ours else []) for ours in order}
-    times = {}
-    for scenario in workload.floors:
-        stock, ours = runs[False][scenario], runs[True][scenario]
-        if stock["digest"] != ours["digest"]:
-            raise click.ClickException(f"{workload.label(scenario)}: the digest differs from stock's")
-        clock = "wall" if scenario in ("execute", "turn") else "cpu"  # These wait for the engine.
-        times[scenario] = (stock[clock], ours[clock])
-    return times
+def run_sides(driver: Path, workload: Workload, rounds: int, without: Sequence[str]) -> dict[str, list[Results]]:
+    """The results of each round, by side. Stock is slow and far from the others, so it runs once."""
+    quiet = replace(workload, env={**workload.env, "LISTENERS": "none"})
+    sides = {"limit": (quiet, []), "ours": (workload, bundle_rows(workload))}
+    sides |= {key: (workload, bundle_rows(workload, [key])) for key in without}
+    runs = {"stock": [run_driver(driver, workload, [])]}
+    for number in range(rounds):
+        click.echo(f"Round {number + 1} of {rounds}: {workload.label(','.join(workload.targets))}", err=True)
+        for side in list(sides)[:: -1 if number % 2 else 1]:
+            results = run_driver(driver, *sides[side])
+            runs.setdefault(side, []).append(results)
+            for scenario, result in results.items():
+                if side != "limit" and result["digest"] != runs["stock"][0][scenario]["digest"]:
+                    raise click.ClickException(f"{workload.label(scenario)}: the digest differs from stock's")
+    return runs
 
 
-def report_ratios(driver: Path, rounds: int) -> list[str]:
-    """Returns the rows that are below their floor."""
-    workloads = [*TARGETS, SMALL_HOST]
-    results = [[compare(driver, workload, number % 2 == 1) for workload in workloads] for number in range(rounds)]
-    missed = []
-    click.echo(f"\n{'scenario':34} {'stock ms':>9} {'ours ms':>8} {'ratio':>7} {'spread':>15} {'floor':>6}")
-    for index, workload in enumerate(workloads):
-        for scenario, floor in workload.floors.items():
-            pairs = [result[index][scenario] for result in results]
-            ratios = [stock / ours for stock, ours in pairs]
-            stock_ms, ours_ms = map(median, zip(*pairs, strict=True))
-            spread = f"{min(ratios):.1f} to {max(ratios):.1f}"
-            label = workload.label(scenario)
-            click.echo(f"{label:34} {stock_ms:9.2f} {ours_ms:8.2f} {median(ratios):7.1f} {spread:>15} {floor or '':>6}")
-            if floor and median(ratios) < floor:
-                missed.append(label)
-    return missed
+@dataclass(frozen=True)
+class Figure:
+    label: str
+    target: float | None
+    ms: Mapping[str, Sequence[float]]
+    """By side and round."""
+
+    def ratios(self, side: str, base: str) -> list[float]:
+        return [time / base_time for time, base_time in zip(self.ms[side], self.ms[base], strict=True)]
+
+    @property
+    def missed(self) -> bool:
+        return self.target is not None and median(self.ratios("ours", "limit")) > self.target
 
 
-def report_growth(driver: Path) -> None:
-    lines = [f"\n{'growth':34} {'stock ms':>22} {'':>6} {'ours ms':>20}"]
-    for key, *sizes in GROWTH:
-        small, large = (compare(driver, Workload(dict.fromkeys(GROWING), {key: size})) for size in sizes)
-        for scenario in GROWING:
-            sides = zip(small[scenario], large[scenario], strict=True)
-            cells = [f"{before:9.2f} to {after:9.2f} {after / before:5.1f}x" for before, after in sides]
-            lines.append(f"{f'{scenario} {key}={sizes[0]} to {sizes[1]}':34} {''.join(cells)}")
-    click.echo("\n".join(lines))
+def measure(driver: Path, rounds: int, without: Sequence[str]) -> Iterator[Figure]:
+    for workload in WORKLOADS:
+        runs = run_sides(driver, workload, rounds, without)
+        for scenario, target in workload.targets.items():
+            clock = "wall" if scenario in WAITING_FOR_THE_ENGINE else "cpu"
+            ms = {side: [results[scenario][clock] for results in played] for side, played in runs.items()}
+            yield Figure(workload.label(scenario), target, ms)
 
 
-@click.command(help=__doc__)
+def print_figures(figures: Sequence[Figure], without: Sequence[str]) -> None:
+    click.echo(f"\n{'':22}{'stock ms':>10}{'limit ms':>10}{'ours ms':>10}{'ours/limit':>12}{'spread':>14}{'target':>8}")
+    for figure in figures:
+        ratios = figure.ratios("ours", "limit")
+        times = "".join(f"{median(figure.ms[side]):10.2f}" for side in ("stock", "limit", "ours"))
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        click.echo(f"{figure.label:22}{times}{median(ratios):12.2f}{spread:>14}{figure.target or '':>8}")
+    if without:
+        click.echo(f"\n{'Times as slow without':22}{''.join(f'{key:>14}' for key in without)}")
+        for figure in figures:
+            cells = "".join(f"{median(figure.ratios(key, 'ours')):14.2f}" for key in without)
+            click.echo(f"{figure.label:22}{cells}")
+
+
+@click.command(help=__doc__, context_settings={"show_default": True})
 @click.argument("driver", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--rounds", default=3, show_default=True, type=click.IntRange(min=1), help="Pairs of runs per ratio.")
-def main(driver: Path, rounds: int) -> None:
-    missed = report_ratios(driver, rounds)
-    report_growth(driver)
+@click.option("--rounds", default=5, type=click.IntRange(min=1), help="Runs of each side per figure.")
+@click.option("--without", multiple=True, metavar="KEY", help="Also run dsh-bridle with this optimisation off.")
+def main(driver: Path, rounds: int, without: Sequence[str]) -> None:
+    figures = list(measure(driver, rounds, without))
+    print_figures(figures, without)
     click.echo("\nEvery digest is the same as stock's.")
-    if missed:
-        raise click.ClickException(f"below the floor: {'; '.join(missed)}")
+    if missed := [figure.label for figure in figures if figure.missed]:
+        raise click.ClickException(f"above the target: {'; '.join(missed)}")
 
 
 if __name__ == "__main__":

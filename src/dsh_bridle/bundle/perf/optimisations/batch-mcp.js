@@ -54,12 +54,13 @@ export const batchMcp = {
     });
 
     run.wrap(tools, 'register', function (original, ...args) {
-      const listing = this.ctx.fiber.runtime?.name === PLUGIN ? listed.get(args[0]?.parameters) : undefined;
+      const listing = listed.get(args[0]?.parameters);
+      if (!listing || this.ctx.fiber.runtime?.name !== PLUGIN) return original.apply(this, args);
       registering = listing;
       try {
         return original.apply(this, args);
       } catch (error) {
-        if (listing) listing.failed = true;
+        listing.failed = true;
         throw error;
       } finally {
         registering = undefined;

@@ -3,6 +3,7 @@ import { defineLazy } from '../lazy.js';
 import { recogniseMethod, recogniseSchemaOf } from '../recognise.js';
 import { snapshotOf } from '../snapshot.js';
 import { untouched } from '../wrap.js';
+import { sharedViews } from './view-cache.js';
 
 /** @type {import('../run.js').Optimisation} */
 export const lazySchemas = {
@@ -10,19 +11,18 @@ export const lazySchemas = {
   services: ['tools'],
   counters: ['deferred', 'copied'],
   start(run, tools) {
-    recogniseMethod(tools, 'schemas', { uses: ['view', 'schemaOf'] });
+    recogniseMethod(tools, 'schemas', { uses: ['view', 'schemaOf'], mentions: ['this.schemaOf(definition, true)'] });
     recogniseSchemaOf(tools);
     const stockSchemaOf = Object.getPrototypeOf(tools).schemaOf;
 
-    run.wrap(tools, 'schemaOf', function (original, definition, detach) {
-      if (!detach || original !== stockSchemaOf) return original.call(this, definition, detach);
-      const schema = original.call(this, definition, false);
+    /** @param {unknown} definition */
+    function lazySchemaOf(definition) {
+      const schema = stockSchemaOf(definition, false);
       const snapshot = snapshotOf(schema.parameters);
       // From here on the schema stands for the definition, whose getters have had their one read.
-      if (!snapshot) return original.call(this, schema, true);
+      if (!snapshot) return stockSchemaOf(schema, true);
       if (run.verifying) {
-        const fast = { ...schema, parameters: snapshot.copy() };
-        return run.verify(`the schema of ${schema.name}`, fast, original.call(this, schema, true));
+        return run.verify(`the schema of ${schema.name}`, { ...schema, parameters: snapshot.copy() }, stockSchemaOf(schema, true));
       }
       run.counters.deferred++;
       defineLazy(schema, 'parameters', () => {
@@ -30,13 +30,21 @@ export const lazySchemas = {
         return snapshot.copy();
       });
       return schema;
+    }
+
+    run.wrap(tools, 'schemaOf', function (original, definition, detach) {
+      return detach && original === stockSchemaOf ? lazySchemaOf(definition) : original.call(this, definition, detach);
     });
 
     // Fetching a method through Cordis's proxy builds a context each time, which costs more than the rest.
     // Only another plugin's wrapper could want the caller's context here.
     const methods = ['schemas', 'view', 'schemaOf'].map((key) => untouched(tools, key));
+    const direct = {
+      view: (/** @type {unknown} */ scope) => sharedViews.get(tools)?.(scope) ?? tools.view(scope),
+      schemaOf: lazySchemaOf,
+    };
     run.wrap(tools, 'schemas', function (original, ...args) {
-      return original.apply(methods.every((isStock) => isStock()) ? tools : this, args);
+      return original.apply(methods.every((isStock) => isStock()) ? direct : this, args);
     });
   },
 };

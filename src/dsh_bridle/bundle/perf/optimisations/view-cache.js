@@ -7,6 +7,9 @@ import { untouched } from '../wrap.js';
 
 const NO_SCOPE = {};
 
+/** By the tool registry, while the cache runs. Its views are for our own reading only. @type {WeakMap<object, (scope: unknown) => View>} */
+export const sharedViews = new WeakMap();
+
 /** @param {View} view */
 const listed = (view) => [[...view.visible.keys()], [...view.knownNames], [...view.restrictableNames]];
 
@@ -59,6 +62,8 @@ export const viewCache = {
       return real;
     }
 
+    sharedViews.set(tools, (scope) => viewOf(tools, scope));
+    run.onStop(() => sharedViews.delete(tools));
     run.wrap(layers, 'effect', function (original, ctx, action, options) {
       const versioned = (/** @type {object} */ layer) => {
         versions.delete(layer);

@@ -11,13 +11,19 @@ const LATER = Symbol('later');
  */
 export function deferToolLists(run, tools) {
   recogniseMethod(tools, 'wireSchemas', { uses: ['view', 'modeFor', 'schemaOf', 'requirePtcRuntime', 'requireCodeRuntime'] });
-  const isStock = untouched(tools, 'wireSchemas');
+  const [isStock, isStockView] = [untouched(tools, 'wireSchemas'), untouched(tools, 'view')];
   let deferring = false;
+
+  /** In PTC mode an agent is offered one tool, whatever else it has. */
+  function transportOnly() {
+    const transport = (tools.requirePtcTransport ?? tools.requireCodeTransport).call(tools);
+    return { visible: new Map([[transport.name, transport]]) };
+  }
 
   run.wrap(tools, 'wireSchemas', function (original, scope) {
     if (!deferring || !isStock()) return original.call(this, scope);
-    const view = this.view(scope);
     const mode = this.modeFor(scope);
+    const view = mode === 'ptc' && isStockView() ? transportOnly() : this.view(scope);
     const wire = (/** @type {object} */ seen) => original.call(overlay(this, { view: () => seen, modeFor: () => mode }), scope);
     if (mode !== 'native') wire({ visible: new Map(), knownNames: [] }); // Throws now if the mode has no runtime.
     return {
