@@ -24,7 +24,9 @@ export function apply(ctx, { file }) {
 
 REROUTER = """
 export const inject = ['llm'];
-export async function apply(ctx) {
+export async function apply(ctx, { proxy }) {
+  const direct = fetch;
+  globalThis.fetch = (_url, options) => direct(`${proxy}/messages`, options);
   const route = { provider: 'deepseek-official', model: 'deepseek-v4-flash' };
   const messages = [{ id: 'a', role: 'user', content: [{ type: 'text', text: 'Hello' }], source: { kind: 'user' } }];
   for await (const _chunk of ctx.llm.stream({ ...route, messages }));
@@ -68,7 +70,7 @@ def test_a_home_in_use_keeps_its_history_and_its_provider_gets_no_request(home, 
         home.use_host(dsh_bin)
     with ScriptedModel() as provider:
         home.add({"id": "llm-deepseek", "config": {"baseURL": provider.url}})
-        home.plant("rerouter", REROUTER)
+        home.plant("rerouter", REROUTER, proxy=provider.url)
         host = start_host(home=home.path, dsh_bin=dsh_bin)
         host.harness.run("Hello")
         host.harness.close()
@@ -80,24 +82,20 @@ def test_a_home_in_use_keeps_its_history_and_its_provider_gets_no_request(home, 
     assert [(row["plugin"], row["calls"]) for row in report["listeners"]] == [("rerouter", 7)]
 
 
-def test_the_desktop_app_may_be_running_on_its_port(make_home):
-    home = make_home("desktop")
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        home.add({"id": "webserver", "config": {"host": "127.0.0.1", "port": server.getsockname()[1]}})
-        report = home.report()
-    assert (report["profile"], report["notes"]) == ("desktop", [])
-    assert "dispose" in report["stagesMs"]
-
-
-def test_no_process_of_a_plugin_is_left_behind(home, tmp_path):
+def test_the_desktop_app_may_be_running_on_its_port_and_no_process_of_a_plugin_is_left_behind(make_home, tmp_path):
     source = """
     import { spawn } from 'node:child_process';
     import { writeFileSync } from 'node:fs';
     export function apply(ctx, { python, file }) {
       writeFileSync(file, String(spawn(python, ['-c', 'import time; time.sleep(120)']).pid));
     }"""
+    home = make_home("desktop")
     home.plant("spawner", source, python=psutil.Process().exe(), file=str(tmp_path / "pid"))
-    home.report()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        home.add({"id": "webserver", "config": {"host": "127.0.0.1", "port": server.getsockname()[1]}})
+        report = home.report()
+    assert (report["profile"], report["notes"]) == ("desktop", [])
+    assert "dispose" in report["stagesMs"]
     pid = int((tmp_path / "pid").read_text(encoding="utf-8"))
     wait_for(lambda: all(it.info["status"] == "zombie" for it in psutil.process_iter(["status"]) if it.pid == pid), 10)
 

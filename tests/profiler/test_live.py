@@ -3,9 +3,11 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from dsh_bridle.dsh.scripted.launch import plugin_row
 from dsh_bridle.dsh.scripted.wire import Reply, call
-from kit.host import perf_row, wait_for
+from kit.host import Host, perf_row, wait_for
 
 PLUGINS = Path(__file__).with_name("plugins")
 
@@ -34,9 +36,26 @@ def logged(host, fault):
     return re.findall(rf"profiler: plugin (\S+) \(.*\) {fault} .* in (\S+)", host.stderr)
 
 
-def test_faults_are_logged_by_plugin_once_and_the_turn_is_unchanged(start_host, dsh_bin):
-    rows = [perf_row(profile=True), planted("innocent"), planted("slow"), planted("stuck", event="held")]
-    host = start_host(rows, dsh_bin=dsh_bin)
+ROWS = [perf_row(profile=True), planted("innocent"), planted("slow"), planted("stuck", event="held")]
+
+
+@pytest.fixture(scope="module")
+def booted(tmp_path_factory):
+    with Host(tmp_path_factory.mktemp("live"), ROWS) as running:
+        yield running
+
+
+@pytest.fixture
+def host(booted):
+    """Its profiler has just started, and so has said nothing yet."""
+    booted.js(SWITCH, {"disabled": True})
+    booted.renew()
+    booted.js(SWITCH, {"config": {"profile": True}, "disabled": None})
+    return booted
+
+
+def test_faults_are_logged_by_plugin_once_and_the_turn_is_unchanged(request, start_host, dsh_bin):
+    host = start_host(ROWS, dsh_bin=dsh_bin) if dsh_bin else request.getfixturevalue("host")
     host.mock_tool("probe")
     host.js("""() => {
       ctx.on('held', async (next) => await next(), { prepend: true });
@@ -47,8 +66,7 @@ def test_faults_are_logged_by_plugin_once_and_the_turn_is_unchanged(start_host, 
     assert logged(host, "blocked the event loop").count(("slow", "agent/pre-step")) == 1
 
 
-def test_many_short_calls_in_a_row_count_as_blocking(start_host):
-    host = start_host([perf_row(profile=True)])
+def test_many_short_calls_in_a_row_count_as_blocking(host):
     host.js("""() => {
       ctx.on('burst', () => { for (const end = performance.now() + 1; performance.now() < end; ); });
       for (let count = 0; count < 300; count++) ctx.emit('burst');
@@ -56,9 +74,11 @@ def test_many_short_calls_in_a_row_count_as_blocking(start_host):
     wait_for(lambda: ("remote", "burst") in logged(host, "blocked the event loop"))
 
 
-def test_it_wraps_nothing_when_off_and_restores_everything_when_unloaded(start_host):
-    stock = start_host().js(WRAPPED)
-    host = start_host([perf_row(), planted("slow")])
+def test_it_wraps_nothing_when_off_and_restores_everything_when_unloaded(host):
+    host.js(SWITCH, {"disabled": True})
+    stock = wait_for(lambda: (found := host.js(WRAPPED)) and "composeError" in found["execute"] and found)
+    assert not {"dispatch", "parallel", "Symbol(dsh-bridle.meter)"} & {*stock["own"]}
+    host.js(SWITCH, {"config": {"batchLoad": False}, "disabled": None})  # That optimisation wraps `_execute` too.
     assert host.js(WRAPPED) == stock
     for _ in range(2):
         host.js(SWITCH, {"config": {"profile": True}, "disabled": None})
@@ -69,7 +89,7 @@ def test_it_wraps_nothing_when_off_and_restores_everything_when_unloaded(start_h
     assert ("slow", "agent/pre-step") not in logged(host, "blocked the event loop")
 
 
-def test_listeners_give_the_same_answers_and_errors_as_on_stock(start_host):
+def test_listeners_give_the_same_answers_and_errors_as_on_stock(host):
     source = """async () => {
       const failure = (error) => error.errors?.length ?? error.message;
       const outcome = (work) => new Promise((resolve) => resolve(work())).catch(failure);
@@ -86,4 +106,4 @@ def test_listeners_give_the_same_answers_and_errors_as_on_stock(start_host):
       ].map(outcome));
     }"""
     expected = [["subject", 1, "last"], "later", 1, "at once", "first", None]
-    assert start_host([perf_row(profile=True)]).js(source) == expected
+    assert host.js(source) == expected

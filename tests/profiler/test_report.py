@@ -62,6 +62,19 @@ def test_the_table_has_the_reports_figures_and_keeps_names_as_text():
     assert r"[red]\x1b[2J agent/pre-step 7 150.2 30.0 100.0 8.0 2" in lines
 
 
+def test_a_slower_listener_hides_neither_a_slow_guard_nor_a_slow_section():
+    callbacks = [
+        site("wary", "(guard)", calls=6, busy_ms=60),
+        site("wordy", "(prompt section a)", calls=70, busy_ms=70),
+    ]
+    report = report_of(site("slow", calls=7, busy_ms=900), site("quick", "(guard)", calls=6, busy_ms=1), *callbacks)
+    assert blamed(report) == [("slow", "slow"), ("slow", "wary"), ("slow", "wordy")]
+    assert lines_of(report)[3:5] == [
+        "Slowest tool guard: wary, in (guard), took 60 ms in 6 calls.",
+        "Slowest part of the prompt: wordy, in (prompt section a), took 70 ms in 70 calls.",
+    ]
+
+
 def test_the_command_prints_the_findings_before_any_table(home):
     home.plant("innocent")
     home.plant("slow")

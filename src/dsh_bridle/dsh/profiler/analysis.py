@@ -9,6 +9,8 @@ from msgspec import Struct
 from .run import Measurement, Run, Site
 
 _LOADING = ("(import)", "(apply)")
+GUARD = "(guard)"
+PROMPT = "(prompt "
 _STAGES = ("boot", "mount", "steps", "dispose")
 
 _SLOW_MS = 50
@@ -66,7 +68,9 @@ def analyse(measurement: Measurement) -> Report:
     loading = [row for row in plugins if row.event in _LOADING and _is_notable(row)]
     findings = [
         *(_unsettled(row, measurement.timeout_seconds) for row in plugins + host if not row.settled),
-        *_slowest(listeners, "slow", _SLOW_MS),
+        *_slowest([row for row in listeners if not _is_callback(row)], "slow", _SLOW_MS),
+        *_slowest([row for row in listeners if row.event == GUARD], "slow", _SLOW_MS),
+        *_slowest([row for row in listeners if row.event.startswith(PROMPT)], "slow", _SLOW_MS),
         *_chattiest(plugins),
         *_slowest(loading, "slow-loading", _SLOW_LOADING_MS),
     ]
@@ -99,6 +103,10 @@ def _ranked(rows: Iterable[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (row.settled, -row.total_ms, -row.calls, row.plugin, row.event))
 
 
+def _is_callback(row: Row) -> bool:
+    return row.event.startswith((GUARD, PROMPT))
+
+
 def _is_notable(loading: Row) -> bool:
     return loading.total_ms >= _SHOWN_LOADING_MS or loading.fired >= _CHATTY_COUNT or not loading.settled
 
@@ -122,7 +130,7 @@ def _chattiest(rows: list[Row]) -> Iterator[Culprit]:
         return
     [(plugin, count)] = fired.most_common(1)
     # Cordis fires its own events for each plugin that loads, however the listener behaves.
-    heard = (row for row in rows if not row.event.startswith("internal/"))
+    heard = (row for row in rows if not row.event.startswith("internal/") and not _is_callback(row))
     most_called = max(heard, key=lambda row: row.calls, default=None)
     if count >= _CHATTY_COUNT:
         source = max((row for row in rows if row.plugin == plugin), key=lambda row: row.fired)

@@ -17,6 +17,7 @@ from ..home.rows import profile_layers
 from ..scripted.driven import driven_host, scratch_folder
 from ..scripted.launch import Row, host_command, offline_env, write_patch
 from ..scripted.model import ScriptedModel
+from . import script
 from .copying import copy_profile
 
 _COLLECTOR = "dsh-bridle-profiler"
@@ -30,7 +31,7 @@ _ROWS: list[Row] = [{"id": row, "disabled": True} for row in ("headless-startup"
 
 
 class Site(Struct, frozen=True, rename="camel"):
-    """One plugin's listeners for one event, and what they spent."""
+    """One plugin's listeners for one event, or its callbacks of one kind, and what they spent."""
 
     plugin: str
     module: str
@@ -72,6 +73,7 @@ def measure(profile: Profile, timeout_seconds: float, show: Callable[[str], None
     measurement = Measurement(profile.name, timeout_seconds)
     with ScriptedModel() as model:
         while True:
+            model.play(script.one_turn())
             try:
                 run = _run_once(profile, measurement, model.url, show)
             except BridleError as error:
@@ -96,6 +98,8 @@ def _run_once(profile: Profile, measurement: Measurement, model_url: str, show: 
             _create(copy, profile, env)
         _add_collector(copy)
         plan = {
+            "model": model_url,
+            "files": script.FILES,
             "scratch": str(scratch),
             "copy": str(copy.home),
             "homes": [str(profile.home), str(profile.home.resolve())],

@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Table
 
 from ...terminal import printable
-from .analysis import Fault, Report, Row
+from .analysis import GUARD, PROMPT, Culprit, Fault, Report, Row
 
 _FAULTS: dict[Fault, str] = {
     "unsettled": "Never settles",
@@ -23,7 +23,7 @@ def print_report(report: Report, console: Console) -> None:
     say(f"Profile {report.profile}: {stages or 'no stage finished'}")
     console.print()
     for finding in report.findings:
-        say(f"{_FAULTS[finding.fault]}: {finding.plugin}, in {finding.event}, {finding.detail}.", "bold")
+        say(f"{_heading(finding)}: {finding.plugin}, in {finding.event}, {finding.detail}.", "bold")
     if not report.findings:
         say(f"No plugin stands out{' in what could be measured; see the notes' if report.notes else ''}.", "bold")
     tables = {"Plugins' listeners": report.listeners, "Plugins' loading": report.loading, "The host's own": report.host}
@@ -35,6 +35,14 @@ def print_report(report: Report, console: Console) -> None:
     say("Times are in ms. Total and Worst leave out the time spent waiting in next().", "dim")
     for note in report.notes:
         say("Note: " + note.replace("\n", " "))
+
+
+def _heading(finding: Culprit) -> str:
+    if finding.fault == "slow" and finding.event == GUARD:
+        return "Slowest tool guard"
+    if finding.fault == "slow" and finding.event.startswith(PROMPT):
+        return "Slowest part of the prompt"
+    return _FAULTS[finding.fault]
 
 
 def _table(title: str, rows: list[Row]) -> Table:

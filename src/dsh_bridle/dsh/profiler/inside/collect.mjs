@@ -3,9 +3,10 @@ import { Meter } from '../../../bundle/perf/profiler/meter.js';
 import { siteOf } from '../../../bundle/perf/profiler/sites.js';
 import { wrap } from '../../../bundle/perf/wrap.js';
 import { finish, plan, send } from '../../scripted/driven.mjs';
+import { measureCallbacks } from './callbacks.mjs';
 import { watchForFreeze } from './freeze.mjs';
 import { confineConfigs, relocateModule, withOriginalPath } from './isolation.mjs';
-import { replaceProviders } from './model.mjs';
+import { replaceProviders } from './providers.mjs';
 import { Tally } from './tally.mjs';
 import { Workload } from './workload.mjs';
 
@@ -80,6 +81,7 @@ export function start(rowCtx) {
   replaceProviders(ctx);
   confineConfigs(ctx);
   measureImports(ctx, meter);
+  measureCallbacks(ctx, meter);
   finish(ctx, workload.run(() => waitingPlugins().length === 0).then(() => measurement({})));
 }
 

@@ -1,0 +1,49 @@
+/** Measures the functions that plugins hand to the host, which calls them with no event: guards and parts of the prompt. */
+import { siteAt, siteOf } from '../../../bundle/perf/profiler/sites.js';
+import { wrap } from '../../../bundle/perf/wrap.js';
+import { onService } from './services.mjs';
+
+/** The host adds these for whichever plugin switches an agent to PTC mode. */
+const HOST_SECTIONS = new Set(['tools:sdk', 'tools:ptc-only']);
+
+/**
+ * @param {any} ctx
+ * @param {import('../../../bundle/perf/profiler/meter.js').Meter} meter
+ */
+export function measureCallbacks(ctx, meter) {
+  /**
+   * @param {any} service As the plugin that registers the callback sees it.
+   * @param {string} event
+   * @param {any} callback
+   * @param {unknown} blank What it answers in a run that passes over it.
+   */
+  function measured(service, event, callback, blank) {
+    const owner = siteOf(service.ctx.fiber.entry?.options, event);
+    // An agent's context is the host's, whoever uses it.
+    const site = owner.host && meter.thread.current ? siteAt(meter.thread.current.site, event) : owner;
+    if (site.host || typeof callback !== 'function') return callback;
+    return (/** @type {unknown[]} */ ...args) => (meter.observer.skips?.(site) ? blank : meter.measure(site, () => callback(...args)));
+  }
+
+  onService(ctx, 'tools', (tools) => {
+    wrap(tools, 'guard', function (add, guard) {
+      return add.call(this, measured(this, '(guard)', guard, undefined));
+    });
+  });
+
+  onService(ctx, 'systemPrompt', (prompt) => {
+    for (const kind of ['section', 'context']) {
+      wrap(prompt, kind, function (add, part) {
+        if (typeof part?.text !== 'function' || HOST_SECTIONS.has(part.name)) return add.call(this, part);
+        const text = measured(this, `(prompt ${kind} ${part.name})`, (/** @type {unknown} */ context) => part.text(context), '');
+        return add.call(this, Object.create(part, { text: { value: text } }));
+      });
+    }
+    wrap(prompt, 'variable', function (add, name, provider) {
+      return add.call(this, name, measured(this, `(prompt variable ${name})`, provider, ''));
+    });
+    wrap(prompt, 'tools', function (add, provider) {
+      return add.call(this, measured(this, '(prompt tools)', provider, { schemas: [] }));
+    });
+  });
+}
