@@ -66,7 +66,8 @@ def stock(open_lab):
 
 
 @pytest.fixture(scope="package")
-def fast(open_lab):
-    with open_lab([perf_row()]) as lab:
+def fast(open_lab, tmp_path_factory):
+    """It has no Python to find, since the accelerator must need none."""
+    with open_lab([perf_row()], env={"DSH_BRIDLE_PYTHON": None, "PATH": str(tmp_path_factory.mktemp("path"))}) as lab:
         yield lab
         assert set(lab.states().values()) == {"on"}

@@ -79,8 +79,8 @@ def test_a_mistake_in_any_optimisation_shows(stock, expected, mistaken, name):
         assert any(walk(stock, seed) != expected(seed) for seed in SEEDS)
 
 
-def test_verification_checks_every_cache_and_finds_nothing(open_lab, expected):
-    with open_lab(env={"DSH_PERF_PATCH_VERIFY": "1"}) as lab, lab.accelerated():
+def test_verification_checks_every_cache_and_finds_nothing(stock, expected):
+    with stock.accelerated(env={"DSH_PERF_PATCH_VERIFY": "1"}) as lab:
         assert walk(lab, 0) == expected(0)
         assert {name for name, entry in lab.status().items() if entry["counters"].get("verified")} == {*CACHE_MISTAKES}
         assert set(lab.states().values()) == {"on"}

@@ -5,7 +5,6 @@ import pytest
 from dsh_bridle.dsh import BUNDLE
 from dsh_bridle.dsh.install.row_checks import PERF, config_problems
 from dsh_bridle.dsh.scripted.wire import Reply
-from kit.host import perf_row
 
 ACCELERATOR = (BUNDLE / "perf" / "index.js").as_uri()
 DELETED = ["fastExecute"]
@@ -28,7 +27,7 @@ def test_fifty_reloads_pile_nothing_up_and_unloading_restores_everything(stock):
     once, often = (stock.play("upkeep.reload", ACCELERATOR, times) for times in (0, 50))
     assert {"tools.view", "layers.effect", "prompt.assemble", "agents.create", "client.listTools"} < {*once["loaded"]}
     assert often["depth"] == once["depth"] > 0
-    assert often["grown"] == often["left"] == []
+    assert often["grown"] == often["left"] == stock.play("upkeep.wrapped") == []
     assert stock.status() == {}
 
 
@@ -42,12 +41,12 @@ def test_the_sdk_cache_is_bounded(stock):
         assert stock.status()["sdkCache"]["counters"] == {"hits": 0, "misses": 40, "kept": 32}
 
 
-def test_the_kill_switch_leaves_the_host_untouched_and_the_profiler_on(open_lab):
-    with open_lab([perf_row(profile=True)], env={"DSH_PERF_PATCH": "0"}) as lab:
+def test_the_kill_switch_leaves_the_host_untouched_and_the_profiler_on(stock):
+    with stock.accelerated({"profile": True}, env={"DSH_PERF_PATCH": "0"}) as lab:
         assert {(entry["state"], entry["reason"]) for entry in lab.status().values()} == {("off", "DSH_PERF_PATCH=0")}
-        assert lab.play("upkeep.reload", ACCELERATOR, 0)["loaded"] == []
+        assert lab.play("upkeep.wrapped") == []
         assert len(lab.play("batching.unload")) == 40
-        lab.js("() => { ctx.on('slow', () => { for (const end = Date.now() + 150; Date.now() < end; ); }); }")
+        lab.js("() => { ctx.once('slow', () => { for (const end = Date.now() + 150; Date.now() < end; ); }); }")
         lab.js("() => ctx.emit('slow')")
         lab.hears("blocked the event loop")
 
@@ -56,6 +55,7 @@ def test_one_optimisation_can_be_switched_off(stock):
     with stock.accelerated({"batchUnload": False}):
         assert standing_down(stock) == {"batchUnload"}
         assert len(stock.play("batching.unload")) == 40
+        assert "tools.view" in stock.play("upkeep.wrapped")
 
 
 @pytest.mark.parametrize("key", DELETED)
@@ -110,11 +110,11 @@ def test_on_an_unknown_host_the_affected_optimisations_stand_down_and_say_so(sto
         stock.hears(f"bridle-perf: {name} stood down (the host's ")
 
 
-def test_it_works_with_no_python(open_lab, tmp_path):
-    with open_lab([perf_row()], env={"DSH_BRIDLE_PYTHON": None, "PATH": str(tmp_path)}) as lab:
-        assert lab.run(lambda _request: Reply(text="hello")).final_response == "hello"
-        assert lab.play("batching.unload") == [0]
-        assert standing_down(lab) == set()
+def test_it_works_with_no_python(fast):
+    fast.model.play(lambda _request: Reply(text="hello"))
+    fast.play("upkeep.oneTurn")
+    assert len(fast.model.requests) == 1
+    assert standing_down(fast) == set()
 
 
 @pytest.mark.parametrize("ours_first", [True, False])
@@ -139,10 +139,10 @@ def test_on_host_0_1_5_each_optimisation_works_or_stands_down_with_a_message(ope
     ptc = {"insert": [{"id": "code-runtime", "name": "@deepseek-ai/dsh-code-runtime-worker-thread"}]}
     with open_lab([ptc], dsh_bin=old_dsh) as lab:
         on_stock = walk(lab)
-    with open_lab([ptc, perf_row()], dsh_bin=old_dsh) as lab:
-        assert walk(lab) == on_stock
-        assert lab.run(lambda _request: Reply(text="hello")).final_response == "hello"
-        assert standing_down(lab) == {"batchMcp"}
-        lab.hears("batchMcp stood down (the host's MCP client")
-        idle = {name for name, entry in lab.status().items() if not any(entry["counters"].values())}
-        assert idle == {"batchMcp"}
+        with lab.accelerated():
+            assert walk(lab) == on_stock
+            assert lab.run(lambda _request: Reply(text="hello")).final_response == "hello"
+            assert standing_down(lab) == {"batchMcp"}
+            lab.hears("batchMcp stood down (the host's MCP client")
+            idle = {name for name, entry in lab.status().items() if not any(entry["counters"].values())}
+            assert idle == {"batchMcp"}

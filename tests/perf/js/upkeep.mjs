@@ -41,6 +41,14 @@ export async function reload(lab, url, times) {
   };
 }
 
+/** The methods of the host's services that have a wrapper of ours. */
+export async function wrapped(lab) {
+  const isOurs = ([key, value]) => !key.startsWith('fiber.') && String(value).includes('record.handler');
+  return [...(await traces(lab))].filter(isOurs).map(([key]) => key); // The profiler wraps fibers too.
+}
+
+export const oneTurn = async (lab) => lab.takeTurn((await lab.mount()).agent);
+
 /** How many frames of the accelerator stand between a registration and its listeners. */
 function stackDepth({ ctx }) {
   let frames;
