@@ -29,12 +29,13 @@ WAITS = {
     "subagent": "A subagent's start",
     "connect": "Connect the server",
     "disconnect": "Disconnect it",
+    "plugin": "Load a plugin of 40 tools",
     "nativeStep": "A step, native",
     "ptcStep": "A step, PTC",
 }
 # Conversations stay open and slow a connect, so the server is switched early, with three of them.
 WARM_UP = ["conversation", "conversation", "disconnect", "connect"]
-PHASES = [["disconnect", "connect"], ["conversation", "nativeStep", "ptcStep", "subagent"]]
+PHASES = [["disconnect", "connect", "plugin"], ["conversation", "nativeStep", "ptcStep", "subagent"]]
 REST_SECONDS = 0.1
 
 
@@ -51,7 +52,7 @@ class Samples:
             if seen != expected:
                 difference = script.first_difference(expected, seen)
                 raise click.ClickException(
-                    f"{WAITS[wait]}: agents see {base.name} and {side.name} differ.\n{difference}"
+                    f"{WAITS[wait]}: agents see different things on {base.name} and {side.name}.\n{difference}"
                 )
             self.times[side, wait].append(spent)
         self.requests += len(expected)

@@ -6,6 +6,8 @@ import { setImmediate as tick } from 'node:timers/promises';
 
 export const inject = ['agents', 'tools', 'sessionController'];
 
+const PLUGIN_TOOLS = 40;
+
 /** @typedef {{wall: number, cpu: number}} Time In ms. `cpu` is the main thread's. */
 
 /** Both clocks count from the start of the process. @returns {Time} */
@@ -66,6 +68,25 @@ export function apply(ctx, { port, server, greeting }) {
     return time;
   }
 
+  async function loadPlugin() {
+    const tools = Array.from({ length: PLUGIN_TOOLS }, (_, index) => ({
+      name: `convert_${index}`,
+      description: 'Converts a unit.',
+      parameters: { type: 'object', properties: { amount: { type: 'number' } } },
+      output: { schema: { type: 'null' }, render: () => [] },
+      execute: async () => null,
+    }));
+    const start = now();
+    const fiber = await ctx.plugin({
+      inject: ['tools'],
+      apply: (/** @type {any} */ own) => tools.forEach((tool) => own.tools.register(tool)),
+    });
+    await tick();
+    const time = between(start, now());
+    await fiber.dispose();
+    return time;
+  }
+
   const ready = new Promise((resolve) => ctx.get('appReady').onReady(resolve));
   const started = ready.then(() => converse(greeting)).then(() => requests[0].at);
 
@@ -83,6 +104,7 @@ export function apply(ctx, { port, server, greeting }) {
     },
     connect: () => switchServer(true),
     disconnect: () => switchServer(false),
+    plugin: loadPlugin,
     nativeStep: (text) => step(text),
     ptcStep: (text) => step(text, 'ptc'),
   };
