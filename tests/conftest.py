@@ -9,7 +9,7 @@ from hypothesis import settings
 
 from kit.host import Host, governor_row, perf_row
 
-pytest_plugins = ["kit.quick"]
+pytest_plugins = ["kit.quick", "kit.outcomes"]  # As a plugin, the second has its assertions explained.
 
 ROOT = Path(__file__).parent.parent
 
@@ -37,14 +37,7 @@ def configured(common_host):
 
     It saves a boot. Earlier conversations stay in its home, so name yours with the `session` fixture.
     """
-
-    def configure(**config):
-        common_host.renew()
-        common_host.configure(**config)
-        common_host.mock_tool("look", "(args) => `seen ${args.at ?? 'nothing'}`", concurrent=True)
-        return common_host
-
-    return configure
+    return common_host.afresh
 
 
 @pytest.fixture

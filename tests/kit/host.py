@@ -1,6 +1,7 @@
 """The real host, started for a test."""
 
 import json
+import select
 import shutil
 import socket
 import sys
@@ -16,8 +17,13 @@ from dsh_bridle.dsh.scripted.wire import Reply
 
 WITHOUT_SDK = "import sys; sys.modules['deepseek_harness_runtime'] = None; from dsh_bridle.cli import cli; cli()"
 
+SEES_IMAGES = {
+    "id": "llm-deepseek",
+    "config": {"models": [{"id": "deepseek-v4-flash", "inputModalities": ["text", "image"]}]},
+}
+
 MOCK_TOOL = """(name, source, concurrent) => {
-  const answer = new Function(`return (${source})`)();
+  const answer = new Function('ctx', 'state', `return (${source})`)(ctx, state);
   const runs = (state.runs ??= {})[name] = [];
   (state.mocks ??= {})[name]?.();
   state.mocks[name] = ctx.tools.register({
@@ -68,6 +74,8 @@ class Host:
         self.home = Path(home or self.folder / "home")
         self.cwd = self.folder / "work"
         self._rows, self._env, self._dsh_bin, self._patches = rows, env or {}, dsh_bin, patches
+        inserted = [entry for row in rows for entry in row.get("insert", ())]
+        self.settings = next((entry.get("config") for entry in inserted if entry.get("id") == "bridle-governor"), {})
 
     def __enter__(self):
         self.cwd.mkdir(parents=True, exist_ok=True)
@@ -88,7 +96,7 @@ class Host:
             self.process = self.harness.client._proc
             stack.callback(self._close)
             self.harness.start()
-            server.settimeout(60)
+            assert select.select([server], [], [], 60)[0], f"the host did not load our plugin:\n{self.stderr}"
             connection = stack.enter_context(server.accept()[0])
             self._remote = stack.enter_context(connection.makefile("rwb"))
             self.js("() => ctx.loader.await().then(() => {})")
@@ -127,6 +135,8 @@ class Host:
     def configure(self, row="bridle-governor", **config):
         """Give a row another config, as an edit of the profile does. This costs a tenth of a boot."""
         self.js(CONFIGURE, row, config)
+        if row == "bridle-governor":
+            self.settings = config
 
     def renew(self):
         """End all turns and jobs, and forget the mocks, listeners, files and stderr of the test before."""
@@ -137,8 +147,21 @@ class Host:
         for path in self.cwd.iterdir():
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
+    def afresh(self, **config):
+        """Renew the host, with these settings for the governor and a mock named `look`."""
+        self.renew()
+        self.configure(**config)
+        self.mock_tool("look", "(args) => `seen ${args.at ?? 'nothing'}`", concurrent=True)
+        return self
+
+    def subagents(self):
+        return self.js("() => ctx.agents.list().filter(({session}) => session.header.origin === 'subagent').length")
+
     def runs_of(self, name):
         return self.js("(name) => state.runs[name].length", name)
+
+    def newest_job(self, session_id):
+        return self.js("(id) => ctx.get('jobs').list(id).at(-1).id", session_id)
 
     def command(self, session_id, line):
         source = "(id, line) => ctx.commands.execute(ctx.agents.get(id), line, [], new AbortController().signal)"

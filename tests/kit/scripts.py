@@ -24,6 +24,10 @@ def bash(command, description="Run it"):
     return call("bash", command=command, description=description)
 
 
+def background(command):
+    return call("bash", command=command, description="Start it", run_in_background=True)
+
+
 def program(code):
     return call("run_code", description="Run it", code=code)
 
