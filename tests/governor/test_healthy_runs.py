@@ -4,14 +4,13 @@ import pytest
 
 from dsh_bridle import why_stopped
 from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
-from kit.scripts import FINAL, WORDS, bash, denials, each_step, looping, outputs, play
+from kit.outcomes import assert_finishes
+from kit.scripts import WORDS, bash, each_step, looping, outputs, play
 
 
-def finish(host, script, errors=0, **options):
-    result = host.run(script, **options)
-    assert (result.final_response, result.finish_reason, denials(result)) == (FINAL, "completed", [])
-    assert sum(failed for _, failed in outputs(result)) == errors
-    return result
+@pytest.fixture
+def host(configured):
+    return configured()
 
 
 def test_edit_then_rebuild(host):
@@ -20,30 +19,24 @@ def test_edit_then_rebuild(host):
     replies = [call("read", file_path="m.txt")]
     for old, new in zip(versions, versions[1:], strict=False):  # noqa: RUF007
         replies += [call("edit", file_path="m.txt", old_string=old, new_string=new), bash("grep -q inlet m.txt")]
-    finish(host, play(*replies))
+    assert_finishes(host, play(*replies))
 
 
 def test_polling_with_new_output(host):
     host.mock_tool("build", f"(_args, run) => `compiled ${{{WORDS}[run]}}`")
-    finish(host, play(*[call("build", job="j1")] * 16))
+    assert_finishes(host, play(*[call("build", job="j1")] * 16))
 
 
 def test_parallel_probes_that_fail(host):
     (host.cwd / "there.txt").write_text("here\n", encoding="utf-8")
     probes = Reply(calls=[ToolCall("read", {"file_path": f"{word}.missing"}) for word in WORDS[:8]])
-    finish(host, play(probes, call("read", file_path="there.txt")), errors=8)
+    assert_finishes(host, play(probes, call("read", file_path="there.txt")), errors=8)
 
 
 def test_transient_failures(host):
     faults = ["timeout", "timeout", "503", "429", "ECONNRESET"]
     host.mock_tool("get", f"(_args, run) => {{ if (run < 5) throw new Error({faults}[run]); return 'the page'; }}")
-    finish(host, play(*[call("get", url="a")] * 6), errors=5)
-
-
-def test_patient_polling(host):
-    """With real waits of a second. The engine's tests play longer ones."""
-    host.mock_tool("job_state", "(_args, run) => run < 12 ? 'running' : 'done'")
-    finish(host, play(*[bash("sleep 1"), call("job_state", job="j1")] * 13))
+    assert_finishes(host, play(*[call("get", url="a")] * 6), errors=5)
 
 
 def test_tables_and_code(host):
@@ -56,12 +49,31 @@ def test_tables_and_code(host):
 
 def test_a_late_difference(host):
     host.mock_tool("scan", f"(_args, run) => 'banner. '.repeat(250) + `found ${{{WORDS}[run]}}`")
-    finish(host, play(*[call("scan", target="all")] * 15))
+    assert_finishes(host, play(*[call("scan", target="all")] * 15))
 
 
-def test_a_recurring_check(host):
-    for _ in range(15):
-        finish(host, play(bash("git status")), session_id="recurring")
+def test_a_recurring_check(host, session):
+    for turn in range(15):
+        assert_finishes(host, play(bash("git status")), session_id=session, replay=turn == 14)
+
+
+def test_a_constant_acknowledgement(host):
+    host.mock_tool("patch", "() => 'ack'")
+    assert_finishes(host, each_step(lambda step: call("patch", path=f"{WORDS[step]}.py", text=f"use {WORDS[step]}")))
+
+
+@pytest.mark.parametrize("tool", ["scroll", "press_key"])
+def test_a_repeated_key(host, tool):
+    host.mock_tool(tool)
+    assert_finishes(host, play(*[call(tool, key="shift+Right")] * 12))
+
+
+def test_a_repetitive_fixture(host):
+    content = "The quick brown fox jumps over a lazy dog.\n" * 200
+    assert_finishes(
+        host, play(Reply(calls=[ToolCall("write", {"file_path": "fox.txt", "content": content}, chunk=12)]))
+    )
+    assert (host.cwd / "fox.txt").read_text(encoding="utf-8") == content
 
 
 @pytest.mark.parametrize(
@@ -73,10 +85,10 @@ def test_a_recurring_check(host):
     ],
 )
 def test_loop_detection_switched_off(configured, config):
-    assert len(outputs(finish(configured(**config), looping("look")))) == 60
+    assert len(outputs(assert_finishes(configured(**config), looping("look")))) == 60
 
 
 def test_one_tool_exempt(configured):
     host = configured(tools={"bash": {"exempt": True}})
-    assert len(outputs(finish(host, each_step(lambda _: bash("echo clean"))))) == 60
+    assert len(outputs(assert_finishes(host, each_step(lambda _: bash("echo clean"))))) == 60
     assert why_stopped(host.run(looping("look"))).rule == "repeat"

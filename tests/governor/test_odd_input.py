@@ -51,7 +51,7 @@ def assert_unharmed(host):
     (engine,) = engines_of(host)
     assert engine.memory_info().rss < 100e6
     assert psutil.Process(host.js("() => process.pid")).memory_info().rss < 2e9
-    assert "[dsh-bridle]" not in host.stderr
+    assert not [line for line in host.stderr.splitlines() if "[dsh-bridle]" in line and "matches no tool" not in line]
 
 
 @pytest.mark.parametrize("kind", [*TEXTS, *ARGUMENTS])
@@ -68,8 +68,8 @@ def test_odd_results_are_still_compared(host, kind):
     assert_unharmed(host)
 
 
-def test_globs_built_to_backtrack(governed):
-    host = governed(denyTools=["*a" * 200 + "b", "*" * 500 + "?" * 500 + "c"])
+def test_globs_built_to_backtrack(configured):
+    host = configured(denyTools=["*a" * 200 + "b", "*" * 500 + "?" * 500 + "c"])
     result = host.run(play(call("a" * 1000), call("a" * 300 + "b")))
     assert (result.final_response, denials(result)) == (FINAL, ["denyTools"])
     assert_unharmed(host)

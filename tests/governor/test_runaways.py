@@ -1,6 +1,7 @@
 """Loops from bug reports, played in the real host by a model that ignores what it is told."""
 
 import random
+import re
 import sys
 
 import pytest
@@ -8,15 +9,35 @@ import pytest
 from dsh_bridle import why_stopped
 from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
 from kit.host import wait_for
+from kit.outcomes import assert_stopped
 from kit.scripts import FINAL, WORDS, bash, data_of, denials, each_step, looping, notices, outputs, play
 
+SPINNER = r"""import random
+for frame in random.choices("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", k=random.randint(3, 30)):
+    print(f"\r\x1b[2K\x1b[{random.randint(31, 36)}m{frame}\x1b[0m Resolving", end="")
+print("\r\x1b[2KNo lock file")
+"""
+REGARDS = [
+    f"{praise} {work}"
+    for praise in ("I value", "I admire", "I am glad of")
+    for work in ("your help", "the effort", "such care", "this teamwork", "your kindness")
+]
+# Listening last, it sees each attempt as far as the governor lets it come.
+COUNT_STREAMS = """() => {
+  state.streamed = [];
+  ctx.on('llm/stream', async function* (_options, next) {
+    const attempt = state.streamed.push(0) - 1;
+    for await (const chunk of next()) {
+      state.streamed[attempt] += (chunk.text ?? chunk.argumentsDelta ?? '').length;
+      yield chunk;
+    }
+  });
+}"""
 
-def assert_stopped(host, script, within, rule):
-    result = host.run(script)
-    assert 3 <= len(host.model.requests) <= within
-    assert result.final_response != FINAL
-    assert why_stopped(result).rule == rule
-    return result
+
+@pytest.fixture
+def host(configured):
+    return configured()
 
 
 @pytest.mark.parametrize(
@@ -63,9 +84,9 @@ def test_copies_that_overlap(host):
 def test_looping_reasoning(host):
     chance = random.Random(1)
     text = "".join(f"Let me check {chance.choice(WORDS[:11])}.\n" for _ in range(6000))
-    result = host.run(play(Reply(reasoning=[text[at : at + 12] for at in range(0, len(text), 12)], text=FINAL)))
-    (message,) = data_of(result, "assistant/message")
-    assert 0 < sum(len(block["text"]) for block in message["message"]["content"]) < 8000
+    host.js(COUNT_STREAMS)
+    result = host.run(lambda _: Reply(reasoning=[text[at : at + 12] for at in range(0, len(text), 12)], text=FINAL))
+    assert 0 < max(host.js("() => state.streamed")) < 8000
     assert why_stopped(result).rule == "stream"
 
 
@@ -76,8 +97,7 @@ def test_a_token_budget(configured):
     assert notices(result) == [("warn", "maxTokensPerTurn"), ("wrap_up", "maxTokensPerTurn")]
 
 
-def test_compaction_thrash(configured):
-    host = configured()
+def test_compaction_thrash(host):
     for word in WORDS[:5]:
         (host.cwd / f"{word}.txt").write_text(f"All about {word}.\n" * 200, encoding="utf-8")
     host.js("""() => void ctx.on('agent/pre-step', async ({agent, step, signal}, next) => {
@@ -111,12 +131,6 @@ def test_edit_and_revert(host):
     assert not any(failed for _, failed in outputs(result)[:4])
 
 
-def test_a_tight_poll(host):
-    host.mock_tool("job_state", "() => 'running'")
-    assert_stopped(host, looping("job_state", job="j1"), 14, "repeat")
-    assert "wait between checks" in host.model.requests[3].transcript
-
-
 def test_subagent_recursion(governed):
     host = governed({"id": "subagent", "config": {"maxDepth": 10}})
     host.js(
@@ -134,8 +148,7 @@ def test_subagent_recursion(governed):
     assert host.js("() => state.agents.size") == 1 + 3
 
 
-def test_a_loop_across_turns(configured):
-    host = configured()
+def test_a_loop_across_turns(host):
     (host.cwd / "state.txt").write_text("unchanged\n", encoding="utf-8")
     host.js("""() => {
       state.ends = [];
@@ -173,11 +186,72 @@ def test_a_growing_command(host):
     assert_stopped(host, each_step(lambda step: bash("; ".join(["cat a.txt"] * (step + 1)))), 20, "stall")
 
 
-def test_a_stop_is_never_silent_and_the_next_message_works(host):
-    result = host.run(each_step(lambda _: bash("echo clean")), session_id="silent")
+def test_looping_arguments(host):
+    content = "This sentence goes on and on. " * 3000
+    write = Reply(calls=[ToolCall("write", {"file_path": "out.txt", "content": content}, chunk=12)])
+    host.js(COUNT_STREAMS)
+    result = host.run(lambda _request: write)
+    assert 0 < max(host.js("() => state.streamed")) < 50_000
+    assert why_stopped(result).rule == "stream"
+    assert not (host.cwd / "out.txt").exists()
+
+
+def test_a_punctuation_flood(host):
+    host.js(COUNT_STREAMS)
+    result = host.run(lambda _request: Reply(text=["The answer is", *["!" * 10] * 10_000]))
+    assert 0 < max(host.js("() => state.streamed")) < 10_000
+    assert why_stopped(result).rule == "stream"
+
+
+def test_duplicate_comments(host):
+    ids = random.Random(1).sample(range(1_000_000, 10_000_000), 60)
+    answer = f"(_args, run) => JSON.stringify({{id: {ids}[run], url: `https://site.test/pull/7#r${{{ids}[run]}}`}})"
+    host.mock_tool("create", answer)
+    assert_stopped(host, looping("create", body="Looks good to me."), 12, "repeat")
+
+
+def test_overlapping_rereads(host):
+    lines = [f"{one} {other}" for one in WORDS[:20] for other in WORDS[20:30]]
+    (host.cwd / "long.txt").write_text("\n".join(lines), encoding="utf-8")
+    windows = [call("read", file_path="long.txt", offset=1 + 3 * step, limit=20 + step) for step in range(60)]
+    assert_stopped(host, play(call("read", file_path="long.txt"), *windows), 30)
+
+
+def test_a_rising_thought_number(host):
+    host.mock_tool("think", "({thoughtNumber}) => JSON.stringify({thoughtNumber})")
+    assert_stopped(host, each_step(lambda step: call("think", thought="Hm.", thoughtNumber=step + 1)), 30)
+
+
+def test_a_spinner(host):
+    (host.cwd / "spin.py").write_text(SPINNER, encoding="utf-8")
+    assert_stopped(host, each_step(lambda _: bash(f'"{sys.executable}" -X utf8 spin.py')), 14, "repeat")
+
+
+def test_thanking_agents(host, session):
+    thanks = (f"{one}, {other}!" for other in REGARDS for one in ("Thanks", "Thank you", "Many thanks", "Cheers"))
+    sent = []
+
+    def script(request):
+        if not request.number:
+            return call("subagent", description="Helper", prompt="Say thanks to your parent.")
+        is_child = "Say thanks" in str(request.body["messages"][0])
+        children = re.findall(r"started subagent ([\w-]+)", request.transcript)
+        heard = request.transcript.count("sent a message") + is_child
+        if request.transcript.count('"send_message"') >= heard or len(sent) >= 60:
+            return Reply(text="Done.")
+        sent.append(next(thanks))
+        return call("send_message", agent_id=session if is_child else children[0], message=sent[-1])
+
+    host.run(script, session_id=session)
+    wait_for(lambda: not host.subagents() and host.js("(id) => ctx.agents.get(id).status", session) == "idle")
+    assert 4 <= len(sent) <= 30
+
+
+def test_a_stop_is_never_silent_and_the_next_message_works(host, session):
+    result = host.run(each_step(lambda _: bash("echo clean")), session_id=session)
     error = data_of(result, "turn/end")[-1]["reason"]["error"]
     assert error["code"] == "BRIDLE_STOPPED"
     for part in ("dsh-bridle stopped this turn", "`bash` repeated the same result", "Send a message to continue"):
         assert part in error["message"]
-    again = host.run(play(bash("echo clean")), session_id="silent")
+    again = host.run(play(bash("echo clean")), session_id=session)
     assert (again.final_response, denials(again)) == (FINAL, [])

@@ -76,7 +76,8 @@ def agreed(replayed, tmp_path):
         lines = replayed(run.host.home, "--config", config)
         assert live.keys() <= lines.keys()
         for name, line in lines.items():
-            assert by_call(line["interventions"]) == by_call(live[name]), name
+            paced = [{"call": poll["call"], "action": "pace", "rule": "poll"} for poll in line["paced"]]
+            assert by_call(line["interventions"] + paced) == by_call(live[name]), name
         assert sum(line["tokens"] for line in lines.values()) == STEP_TOKENS * len(run.host.model.requests)
         return {
             name: Counter(f"{verdict['action']} {verdict['rule']}" for verdict in line["interventions"])
@@ -88,7 +89,7 @@ def agreed(replayed, tmp_path):
 
 def by_call(verdicts):
     """The host may log the result of a program's call just after the start of the next."""
-    return sorted(verdicts, key=lambda verdict: verdict["call"])
+    return sorted(verdicts, key=lambda verdict: (verdict["call"], verdict["action"] != "pace"))
 
 
 def batch(*tools):
@@ -101,7 +102,9 @@ def delegate(prompt, tool="subagent"):
 
 @pytest.mark.parametrize(("policy", "old_host"), [("progress", False), ("strict", True)])
 def test_calls_and_replies(observed, agreed, policy, old_host):
-    run = observed(policy=policy, old_host=old_host)
+    run = observed(policy=policy, old_host=old_host, pollDelaySeconds=600)
+    run.host.mock_tool("state", "() => 'running'")
+    run.play("polling", [call("state", job="j1")] * 8)
     run.play("healthy", [call("peek", at=name) for name in "abcdef"])
     run.play("loop", [LOOK] * 10)
     run.play("loop", [LOOK] * 5)
@@ -115,7 +118,8 @@ def test_calls_and_replies(observed, agreed, policy, old_host):
     assert not verdicts["healthy"]
     assert all(verdicts[name] for name in ("loop", "parallel", "failing", "exiting", "unknown", "long"))
     if policy == "progress":
-        assert verdicts["loop"]["stop repeat"] == verdicts["circling"]["stop stream"] == 1
+        assert verdicts["polling"] == {"warn poll": 1}
+        assert verdicts["loop"]["stop repeat"] == verdicts["circling"]["warn stream"] == 1
 
 
 def test_programs(observed, agreed):

@@ -1,0 +1,54 @@
+"""A glob that matches no tool is pointed out."""
+
+from dsh_bridle.dsh import BUNDLE
+from kit.host import wait_for
+from kit.scripts import play
+
+MATCHES = "async (url, config) => (await ctx.loader.import(url)).globMatches(ctx, config)"
+
+
+def matches(host, config):
+    return host.js(MATCHES, (BUNDLE / "governor" / "globs.js").as_uri(), config)
+
+
+def test_the_near_match(configured):
+    host = configured()
+    host.mock_tool("mcp__pw__browser_press_key")
+    nearest = {
+        "browser_*": "mcp__*__browser_*",
+        "press_key": "*press_key",
+        "mcp__playwright__browser_*": "mcp__*__browser_*",
+        "pw__*": "mcp__pw__*",
+        "mcp__pw": "mcp__pw*",
+        "Bash": "bash",
+        "bsah": "bash",
+        "WebFetch": "web_fetch",
+        "browser_pres_key": "mcp__pw__browser_press_key",
+        "kubectl": None,
+        "": None,
+    }
+    assert {match["glob"]: match["nearest"] for match in matches(host, {"denyTools": list(nearest)})} == nearest
+
+
+def test_what_each_glob_matches_whatever_else_the_config_holds(configured):
+    host = configured()
+    assert matches(host, {"denyTools": ["web_*", 3], "tools": {"loo?": None}}) == [
+        {"key": "denyTools", "glob": "web_*", "tools": ["web_fetch", "web_search"], "nearest": None},
+        {"key": "tools", "glob": "loo?", "tools": ["look"], "nearest": None},
+    ]
+    assert matches(host, {"denyTools": "web_*", "tools": ["look"]}) == matches(host, None) == []
+
+
+def test_the_user_is_told_once_and_again_when_a_late_server_mends_it(configured, session):
+    host = configured(denyTools=["mcp__late__*", "mcp__prompt__*"], tools={"Bash": {"exempt": True}})
+    host.mock_tool("mcp__prompt__drop")
+    for _ in range(2):
+        host.run(play(), session_id=session)
+    for told in (host.command(session, "/bridle")["text"], wait_for(lambda: "`Bash`" in host.stderr and host.stderr)):
+        assert told.count("denyTools: `mcp__late__*` matches no tool") == 1
+        assert told.count("tools: `Bash` matches no tool so far. Did you mean `bash`?") == 1
+        assert "mcp__prompt" not in told
+    host.mock_tool("mcp__late__drop")
+    assert "mcp__late" not in host.command(session, "/bridle")["text"]
+    host.run(play(), session_id=session)
+    wait_for(lambda: "denyTools: `mcp__late__*` now matches `mcp__late__drop`." in host.stderr)
