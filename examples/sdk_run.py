@@ -9,7 +9,7 @@ from dsh_bridle import Config, govern, why_stopped
 if len(sys.argv) != 2:
     sys.exit(__doc__)
 
-config = Config(max_tokens_per_turn=500_000, deny_tools=("browser_*",))
+config = Config(max_cost_per_turn=0.5, deny_tools=("mcp__*__browser_*",))
 with DeepSeekHarness(patches=govern(config)) as harness:
     result = harness.run(sys.argv[1])
 

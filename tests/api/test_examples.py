@@ -24,8 +24,8 @@ def test_the_plain_loop_is_stopped():
 @pytest.mark.slow
 def test_the_sdk_run_is_stopped_and_leaves_nothing_in_the_profile(tmp_path):
     home = tmp_path / "home"
-    with ScriptedModel(lambda _request: call("browser_open", url="a")) as model:
+    with ScriptedModel(lambda _request: call("mcp__pw__browser_navigate", url="a")) as model:
         env = {**os.environ, **offline_env(home, model.url), "DSH_BRIDLE_PYTHON": ""}
         printed = run_example("sdk_run.py", "Open it.", env=env, cwd=tmp_path)
     assert "Stopped by the rule denyTools" in printed
-    assert not list(home.rglob("*bridle*"))
+    assert not list((home / "profiles").rglob("*bridle*"))

@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,10 +14,11 @@ from kit.scripts import looping, play
 
 def test_typed_settings_reach_the_host_and_a_result_says_why_it_stopped(start_host):
     config = Config(max_steps_per_turn=12, tools={"poll": ToolConfig(exempt=True)})
-    host = start_host(patches=govern(config), env={"DSH_BRIDLE_PYTHON": None})
+    host = start_host(patches=govern(config), env={"DSH_BRIDLE_PYTHON": None, "LC_ALL": "zh_CN.UTF-8"})
     host.mock_tool("poll")
     stop = why_stopped(host.run(looping("poll")))
     assert (stop.rule, len(host.model.requests)) == ("maxStepsPerTurn", 12)
+    assert stop.message.isascii()
     assert why_stopped(host.run(play())) is None
     assert "bridle" not in host.stderr
 
@@ -37,6 +40,19 @@ def test_bad_settings_are_refused_at_once():
         govern({"repeatThreshold": 5})
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_its_files_outlast_a_forked_child_and_end_with_the_process():
+    code = """import os, sys, dsh_bridle
+(patch,) = dsh_bridle.govern()
+if not os.fork():
+    sys.exit()
+os.wait()
+print(os.path.exists(patch), patch)"""
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True).stdout
+    existed, patch = printed.strip().split(" ", 1)
+    assert (existed, Path(patch).parent.exists()) == ("True", False)
+
+
 def test_every_public_name_exists():
     assert all(hasattr(dsh_bridle, name) for name in dsh_bridle.__all__)
 
@@ -44,4 +60,14 @@ def test_every_public_name_exists():
 def test_the_engine_starts_without_the_slow_imports():
     code = "import sys, dsh_bridle.dsh.serve; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True).stdout
-    assert not {"click", "rich", "jinja2", "ruamel.yaml", "asyncio", "importlib.metadata"} & set(loaded.split())
+    assert not {
+        "click",
+        "rich",
+        "jinja2",
+        "ruamel.yaml",
+        "asyncio",
+        "importlib.metadata",
+        "genai_prices",
+        "apprise",
+        "sqlite3",
+    } & set(loaded.split())

@@ -8,6 +8,7 @@ import pytest
 
 from dsh_bridle import why_stopped
 from dsh_bridle.dsh.scripted.wire import Reply, call
+from kit.conversations import PRICES, RELOAD, snapshot
 from kit.engines import engines_of, is_gone
 from kit.host import perf_row, wait_for
 from kit.scripts import FINAL, WORDS, data_of, denials, each_step, looping, play
@@ -27,9 +28,22 @@ def faulty(governed, tmp_path):
     return start
 
 
+@pytest.fixture
+def renewed(configured):
+    """The shared host, with a governor that has lost no engine yet, and has lost none afterwards."""
+    hosts = []
+
+    def start(**config):
+        hosts.append(host := configured(**config))
+        host.js(RELOAD)
+        return host
+
+    yield start
+    hosts[0].js(RELOAD)
+
+
 def ready_engine(host):
-    host.run(play(), session_id="warm-up")
-    wait_for(lambda: "Engine: running" in host.command("warm-up", "/bridle")["text"])
+    wait_for(lambda: snapshot(host)["engine"]["state"] == "running" and len(engines_of(host)) == 1)
     (engine,) = engines_of(host)
     return engine
 
@@ -43,8 +57,8 @@ def before_reply(number, action, script):
     return interrupted
 
 
-def test_healthy_work_and_the_deny_list_outlast_a_killed_engine(governed):
-    host = governed(denyTools=["secret"])
+def test_healthy_work_and_the_deny_list_outlast_a_killed_engine(renewed):
+    host = renewed(denyTools=["secret"])
     engine = ready_engine(host)
     result = host.run(before_reply(1, engine.kill, play(call("look"), call("secret"), call("look", at="b"))))
     assert (result.final_response, denials(result), host.runs_of("look")) == (FINAL, ["denyTools"], 2)
@@ -53,8 +67,8 @@ def test_healthy_work_and_the_deny_list_outlast_a_killed_engine(governed):
 
 
 @pytest.mark.parametrize("step", [2, 5, 6])
-def test_a_loop_outlasting_a_killed_engine_is_still_stopped(governed, step):
-    host = governed()
+def test_a_loop_outlasting_a_killed_engine_is_still_stopped(renewed, step):
+    host = renewed()
     result = host.run(before_reply(step, ready_engine(host).kill, looping("look")))
     assert why_stopped(result).rule == "repeat"
     assert len(host.model.requests) <= 14
@@ -62,23 +76,29 @@ def test_a_loop_outlasting_a_killed_engine_is_still_stopped(governed, step):
 
 @pytest.mark.parametrize(
     ("cap", "steps", "runs"),
-    [({"maxStepsPerTurn": 8}, 8, 7), ({"maxToolCallsPerTurn": 6}, 10, 6), ({"maxTokensPerTurn": 10_000}, 10, 9)],
+    [
+        ({"maxStepsPerTurn": 8}, 8, 7),
+        ({"maxToolCallsPerTurn": 6}, 10, 6),
+        ({"maxTokensPerTurn": 10_000}, 10, 9),
+        ({"maxCostPerSession": 8}, 8, 7),
+    ],
 )
-def test_a_killed_engine_resets_no_budget(governed, cap, steps, runs):
-    host = governed(**cap)
+def test_a_killed_engine_resets_no_budget(renewed, cap, steps, runs):
+    host = renewed(prices=PRICES, **cap)
     assert why_stopped(host.run(before_reply(4, ready_engine(host).kill, VARIED))).rule in cap
     assert (len(host.model.requests), host.runs_of("look")) == (steps, runs)
 
 
-def test_a_pause_outlasts_a_killed_engine(governed):
-    host = governed()
+def test_a_pause_outlasts_a_killed_engine(renewed, session):
+    host = renewed()
     engine = ready_engine(host)
-    host.command("warm-up", "/bridle off")
-    assert host.run(before_reply(1, engine.kill, looping("look")), session_id="warm-up").final_response == FINAL
+    host.run(play(), session_id=session)
+    host.command(session, "/bridle off")
+    assert host.run(before_reply(1, engine.kill, looping("look")), session_id=session).final_response == FINAL
 
 
-def test_a_frozen_engine_is_replaced_and_its_answer_never_applied(governed):
-    host = governed()
+def test_a_frozen_engine_is_replaced_and_its_answer_never_applied(renewed):
+    host = renewed()
     engine = ready_engine(host)
     result = host.run(before_reply(3, engine.suspend, play(*[call("look")] * 4, call("look", at="b"))))
     assert (result.final_response, denials(result), host.runs_of("look")) == (FINAL, [], 5)
@@ -106,7 +126,7 @@ def test_an_engine_that_cannot_start(governed, faulty, tmp_path, fault, cause):
         assert starts[2] - starts[1] >= 2
     result = host.run(play(call("secret"), *[call("look")] * 5), session_id="s")
     assert (result.final_response, denials(result)) == (FINAL, ["denyTools"])
-    (told,) = [line for line in host.stderr.splitlines() if "[dsh-bridle]" in line]
+    (told,) = [line for line in host.stderr.splitlines() if "[dsh-bridle] The engine" in line]
     assert cause in told
     assert "Run `dsh-bridle install` again" in told
     status = host.command("s", "/bridle")["text"]
@@ -130,8 +150,8 @@ def test_a_fault_in_one_event_is_logged_and_costs_no_other(faulty, fault, logged
     assert engines_of(host) == [engine]
 
 
-def test_a_blocked_event_loop_is_not_held_against_the_engine(governed):
-    host = governed()
+def test_a_blocked_event_loop_is_not_held_against_the_engine(renewed):
+    host = renewed()
     engine = ready_engine(host)
     host.js("() => void ctx.on('tools/result', () => { for (const end = Date.now() + 3000; Date.now() < end; ); })")
     host.run(play(call("look")))
@@ -162,14 +182,14 @@ def test_fifty_reloads_leave_nothing_over(governed):
     assert "[dsh-bridle]" not in host.stderr
 
 
-def assert_cancelled_and_resumable(host, result):
+def assert_cancelled_and_resumable(host, session, result):
     assert data_of(result, "turn/end")[-1]["reason"] == {"kind": "aborted", "reason": {"kind": "user"}}
-    again = host.run(play(call("look")), session_id="s")
+    again = host.run(play(call("look")), session_id=session)
     assert (again.final_response, denials(again)) == (FINAL, [])
 
 
-def test_cancelling_during_a_verdict(governed):
-    host = governed()
+def test_cancelling_during_a_verdict(renewed, session):
+    host = renewed()
     engine = ready_engine(host)
     host.js("""() => {
       const stop = ctx.on('tools/pre-execute', (exec, next) => {
@@ -178,24 +198,26 @@ def test_cancelling_during_a_verdict(governed):
         return next();
       }, {prepend: true});
     }""")
-    result = host.run(before_reply(0, engine.suspend, looping("look")), session_id="s")
+    result = host.run(before_reply(0, engine.suspend, looping("look")), session_id=session)
     assert host.runs_of("look") == 0
-    assert_cancelled_and_resumable(host, result)
+    assert_cancelled_and_resumable(host, session, result)
 
 
-def test_cancelling_during_a_wrap_up(governed):
-    host = governed()
-    result = host.run(before_reply(6, lambda: host.js(CANCEL, "s"), looping("look")), session_id="s")
+def test_cancelling_during_a_wrap_up(renewed, session):
+    host = renewed()
+    result = host.run(before_reply(6, lambda: host.js(CANCEL, session), looping("look")), session_id=session)
     assert "last step" in host.model.requests[6].transcript
-    assert_cancelled_and_resumable(host, result)
+    assert_cancelled_and_resumable(host, session, result)
 
 
-def test_cancelling_as_a_stream_is_cut(governed):
-    host = governed()
+def test_cancelling_as_a_stream_is_cut(renewed, session):
+    host = renewed()
     host.js("""() => void ctx.on('llm/stream', async function* (options, next) {
       for await (const chunk of next()) {
-        if (chunk.reason?.failure?.code === 'BRIDLE_STREAM_CUT') ctx.agents.get('s').cancel({kind: 'user'});
+        if (chunk.reason?.failure?.code === 'BRIDLE_STREAM_CUT') ctx.agents.get(options.sessionId).cancel({kind: 'user'});
         yield chunk;
       }
     }, {prepend: true})""")
-    assert_cancelled_and_resumable(host, host.run(play(Reply(text=["Once more. "] * 5000)), session_id="s"))
+    assert_cancelled_and_resumable(
+        host, session, host.run(play(Reply(text=["Once more. "] * 5000)), session_id=session)
+    )

@@ -9,6 +9,8 @@ import psutil
 import pytest
 
 from dsh_bridle import why_stopped
+from dsh_bridle.dsh.home.profiles import Profile
+from dsh_bridle.dsh.install.installer import install
 from dsh_bridle.dsh.scripted.wire import call
 from dsh_bridle.spending.entries import STORE_NAME
 from kit.conversations import PRICES, endings, send, snapshot, status, used, work
@@ -183,3 +185,23 @@ def test_a_full_disk_catches_up(with_store, session):
     assert_goes_on_in_memory(host, session, "the disk is full", 4)
     engine.rlimit(psutil.RLIMIT_FSIZE, usual)
     wait_for(lambda: stored_day(host) == 6 and "Store: " not in status(host, session))
+
+
+def test_an_installed_governor_takes_an_edit_with_no_lost_count(start_host, tmp_path, dsh_bin):
+    install(Profile(tmp_path / "home", "sdk"))
+    host = start_host(home=tmp_path / "home", dsh_bin=dsh_bin)
+    host.configure(prices=PRICES, repeatThreshold=9)
+    host.mock_tool("look")
+    host.run(play(), session_id="s")
+    engine = snapshot(host)["engine"]["pid"]
+
+    def script(request):
+        if request.number == 4:
+            host.configure(prices=PRICES, maxCostPerSession=8)
+        return call("look")
+
+    assert why_stopped(host.run(script, session_id="s")).rule == "maxCostPerSession"
+    assert used(host, "s", "maxCostPerSession") == 8
+    if dsh_bin is None:  # Host 0.1.5 reloads the row, and the loop rules start counting again.
+        assert (snapshot(host)["engine"]["pid"], host.runs_of("look")) == (engine, 4)
+    assert "[dsh-bridle]" not in host.stderr

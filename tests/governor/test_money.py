@@ -146,7 +146,8 @@ def test_parallel_subagents_overshoot_by_one_request_each_at_most(configured, se
         return Reply(text="Waiting.") if request.number else Reply(calls=calls)
 
     host.run(script, session_id=session)
-    wait_for(lambda: not host.subagents() and "maxTokensPerTurn" in endings(host, session)[-1])
+    at_rest = "() => ctx.agents.list().every(({status}) => status === 'idle')"
+    wait_for(lambda: "maxTokensPerTurn" in endings(host, session)[-1] and host.js(at_rest))
     assert 200_000 <= used(host, session, "maxTokensPerTurn") <= 200_000 + 4 * 61_050 + 1050
 
 

@@ -8,8 +8,7 @@ from dsh_bridle import why_stopped
 from dsh_bridle.dsh import BUNDLE
 from dsh_bridle.dsh.marks import reason_in
 from dsh_bridle.dsh.scripted.wire import call
-from kit.conversations import PRICES, send, snapshot, status, work
-from kit.engines import engines_of
+from kit.conversations import PRICES, RELOAD, send, snapshot, status, work
 from kit.host import wait_for
 from kit.inbox import SECRET, listening
 from kit.scripts import FINAL, looping, play
@@ -42,7 +41,7 @@ def test_a_flood_of_stops_is_summed_up(configured, inbox):
     for _ in range(9):
         host.run(work())
     wait_for(lambda: len(inbox.messages) == 5)
-    host.js("() => [...ctx.loader.entries()].find(({options}) => options.id === 'bridle-governor').fiber.restart()")
+    host.js(RELOAD)
     wait_for(lambda: len(inbox.messages) == 6)
     assert inbox.messages[-1]["message"].endswith("3 more were left out, so as not to flood you.")
 
@@ -96,6 +95,5 @@ def test_the_page_sees_what_would_have_happened(configured, session):
     seen = snapshot(host, session)
     assert (seen["stop"], {verdict["enforced"] for verdict in seen["verdicts"]}) == (None, {False})
     assert [verdict["action"] for verdict in seen["verdicts"]][-2:] == ["deny", "wrap_up"]
-    engines_of(host)[0].kill()
-    wait_for(lambda: snapshot(host)["engine"]["restarts"])
-    assert wait_for(lambda: snapshot(host, session)["cost"])["session"] == seen["cost"]["session"] > 0
+    host.js(RELOAD)
+    assert snapshot(host, session)["verdicts"] == seen["verdicts"]

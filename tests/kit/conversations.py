@@ -10,6 +10,8 @@ from .scripts import WORDS, each_step
 # A request of 1,000 input tokens costs 1.
 PRICES = {"*": {"input": 1000, "cacheRead": 10, "output": 0}}
 
+RELOAD = "() => [...ctx.loader.entries()].find(({options}) => options.id === 'bridle-governor').fiber.restart()"
+
 _SEND = """async (id, text, source, wait) => {
   const agent = ctx.agents.get(id);
   agent.followup({id: crypto.randomUUID(), role: 'user', content: [{type: 'text', text}], source});

@@ -8,7 +8,6 @@ from genai_prices.data import providers
 
 from dsh_bridle import Config, Usage
 from dsh_bridle.engine.config import Price, load_config
-from dsh_bridle.engine.money import money
 from dsh_bridle.spending.prices import NoRate, Prices
 from dsh_bridle.spending.tariffs import Tariff, tariff_of
 
@@ -75,16 +74,3 @@ def test_yuan_never_pass_as_dollars():
         assert "usdRate" in problems[-1]
         with pytest.raises(NoRate, match="usdRate"):
             Prices(config).cost(flash(at(2)))
-
-
-@pytest.mark.parametrize(
-    ("amount", "currency", "text"),
-    [(0, "USD", "$0.00"), (0.0031, "USD", "$0.0031"), (0.125, "GBP", "£0.125"), (0.5, "EUR", "€0.50")],
-    ids=lambda value: ascii(value).replace("\\", ""),
-)
-def test_small_amounts_keep_their_digits(amount, currency, text):
-    assert money(amount, currency) == text
-
-
-def test_large_amounts_have_two_decimals():
-    assert [money(1234.567, "CNY"), money(1.004, "CHF")] == ["¥1,234.57", "1.00 CHF"]

@@ -10,7 +10,6 @@ import msgspec
 from msgspec.structs import replace
 
 from ..engine import Engine, events
-from ..engine.budgets import WARN_AT
 from ..engine.config import Config, Language
 from ..engine.findings import Limit, LoopRule
 from ..engine.problems import Problem, Text
@@ -173,11 +172,11 @@ class Books:
 
     def _mind_the_day(self, name: str, stored: Account, conversation: str) -> None:
         self._take_up_day(name, stored)
-        day = self._engine.day
-        limit = day.limit(self._config.max_cost_per_day)
-        if self._config.notify and day.cost >= WARN_AT * limit > 0 and _record(stored, _WARNED, float) != limit:
-            self._put(name, _WARNED, limit)
-            params = amounts(self._config.currency, day=day.cost, limit=limit)
+        day = self._engine.day.use(Limit.DAY_COST, self._config.max_cost_per_day, 0)
+        is_news = day.limit and self._config.notify and _record(stored, _WARNED, float) != day.limit
+        if is_news and day.reaches(day.warning_level, steps=0):
+            self._put(name, _WARNED, day.limit)
+            params = amounts(self._config.currency, day=day.used, limit=day.limit)
             params["conversation"] = conversation_name(conversation, "")
             self._notify(Say.NEARLY_SPENT, Say.DAY.text(self._language, params))
 

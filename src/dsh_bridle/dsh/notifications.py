@@ -23,18 +23,18 @@ _LONGEST_TITLE = 80
 
 
 class Say(Code):
-    STOPPED = "dsh-bridle stopped a conversation", "dsh-bridle 停止了一个对话"
+    STOPPED = "dsh-bridle stopped a conversation", "dsh-bridle 停止了一个会话"
     CHILD_STOPPED = "dsh-bridle stopped a subagent", "dsh-bridle 停止了一个子代理"
     STOP = (
         "Conversation: {conversation}\nWhy: {why} ({rule})\n"
         "Cost: {turn} this turn, {session} in the conversation, {day} today",
-        "对话：{conversation}\n原因：{why}（{rule}）\n花费：本轮 {turn}，本对话 {session}，今日 {day}",
+        "会话：{conversation}\n原因：{why}（{rule}）\n花费：本轮 {turn}，本会话 {session}，今日 {day}",
     )
     LOOPED = "The agent kept going with no progress.", "代理反复操作，却没有任何进展。"
     NEARLY_SPENT = "dsh-bridle: today's budget is nearly spent", "dsh-bridle：今日预算即将用完"
     DAY = (
         "{day} of {limit} is spent, most recently in the conversation {conversation}.",
-        "已花费 {day}，预算为 {limit}。最近的花费来自对话 {conversation}。",
+        "已花费 {day}，预算为 {limit}。最近的花费来自会话 {conversation}。",
     )
     MORE = "{count} more were left out, so as not to flood you.", "为避免打扰，另有 {count} 条通知未单独发送。"
     TEST = "dsh-bridle: a test", "dsh-bridle：测试通知"

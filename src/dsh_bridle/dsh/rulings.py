@@ -17,11 +17,11 @@ class WayOn(Code):
     ALLOW = (
         " If the repetition is intended, `/bridle allow` permits these calls, "
         "and `/bridle off` pauses the loop rules for this conversation.",
-        "如果重复是有意的，可用 `/bridle allow` 放行这些调用，或用 `/bridle off` 暂停本对话的循环规则。",
+        "如果重复是有意的，可用 `/bridle allow` 允许这些调用，或用 `/bridle off` 暂停本会话的循环规则。",
     )
     OFF = (
         " If the repetition is intended, `/bridle off` pauses the loop rules for this conversation.",
-        "如果重复是有意的，可用 `/bridle off` 暂停本对话的循环规则。",
+        "如果重复是有意的，可用 `/bridle off` 暂停本会话的循环规则。",
     )
     GRANT = " `/bridle grant` grants this budget once more.", "输入 `/bridle grant` 可再追加一份同样的预算。"
     CONTINUE = " `/bridle continue` also goes on.", "也可以输入 `/bridle continue` 继续。"

@@ -12,7 +12,7 @@ from .money import money
 from .recent import Recent
 from .verdicts import Action
 
-WARN_AT = 0.75
+_WARN_AT = 0.75
 _STEPS_OF_NOTICE = 3
 _MONEY = {Limit.DAY_COST: Spent.DAY_COST, Limit.SESSION_COST: Spent.SESSION_COST, Limit.TURN_COST: Spent.TURN_COST}
 _OTHERS = {
@@ -31,6 +31,11 @@ class Use(Struct, frozen=True):
     """0 for none."""
     next_step: float
     """What one more step is expected to add."""
+    grants: int = 0
+
+    @property
+    def warning_level(self) -> float:
+        return self.limit * (self.grants + _WARN_AT) / (self.grants + 1)
 
     def reaches(self, limit: float, *, steps: int) -> bool:
         return round(self.used + steps * self.next_step - limit, 9) >= 0  # Ten tenths must make a whole.
@@ -63,8 +68,8 @@ class Total:
     cost: float = 0
     grants: int = 0
 
-    def limit(self, cap: float) -> float:
-        return cap * (1 + self.grants)
+    def use(self, key: Limit, cap: float, next_step: float) -> Use:
+        return Use(key, self.cost, cap * (1 + self.grants), next_step, self.grants)
 
 
 @dataclass(slots=True)
@@ -94,8 +99,8 @@ class Budget:
         config, purse, turn = self.config, self._purse, self._purse.turn
         cost, minutes = self._latest.cost or 0, (turn.seconds - self._step_began) / 60
         return [
-            Use(Limit.DAY_COST, purse.day.cost, purse.day.limit(config.max_cost_per_day), cost),
-            Use(Limit.SESSION_COST, purse.session.cost, purse.session.limit(config.max_cost_per_session), cost),
+            purse.day.use(Limit.DAY_COST, config.max_cost_per_day, cost),
+            purse.session.use(Limit.SESSION_COST, config.max_cost_per_session, cost),
             Use(Limit.TURN_COST, turn.cost, config.max_cost_per_turn, cost),
             Use(Limit.TOKENS, turn.tokens, config.max_tokens_per_turn, _tokens(self._latest)),
             Use(Limit.MINUTES, turn.seconds / 60, config.max_minutes_per_turn, minutes),
@@ -118,8 +123,10 @@ class Budget:
 
     def take_step(self, other: Finding | None) -> Finding | None:
         """The graver of `other` and the end of a budget, or with neither a warning."""
-        uses = [use for use in self.uses() if use.limit]
-        finding = gravest(self._without_rate(), *map(self._end_of, uses), other) or self._warning(uses)
+        finding = other
+        if self.config.has_budget:
+            uses = [use for use in self.uses() if use.limit]
+            finding = gravest(self._without_rate(), *map(self._end_of, uses), other) or self._warning(uses)
         self.steps += 1
         self._step_began = self._purse.turn.seconds
         return finding
@@ -176,7 +183,7 @@ class Budget:
     def _warning(self, uses: list[Use]) -> Finding | None:
         for use in uses:
             notice = {Limit.SUBAGENTS: 1, Limit.CALLS: 1, Limit.STEPS: 2}.get(use.key, _STEPS_OF_NOTICE)
-            is_near = use.reaches(WARN_AT * use.limit, steps=0) or use.reaches(use.limit, steps=notice)
+            is_near = use.reaches(use.warning_level, steps=0) or use.reaches(use.limit, steps=notice)
             if use.used and is_near and (use.key, use.limit) not in self._warned:
                 self._warned.add((use.key, use.limit))
                 return self._finding("warn", use)

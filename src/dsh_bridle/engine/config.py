@@ -90,6 +90,11 @@ class Config(_Checked, frozen=True, kw_only=True):
     def limits_money(self) -> bool:
         return bool(self.max_cost_per_turn or self.max_cost_per_session or self.max_cost_per_day)
 
+    @property
+    def has_budget(self) -> bool:
+        counts = self.max_tool_calls_per_turn or self.max_steps_per_turn or self.max_subagents_per_turn
+        return bool(counts or self.max_tokens_per_turn or self.max_minutes_per_turn) or self.limits_money
+
 
 def load_config(raw: object) -> tuple[Config, list[str]]:
     """`check_config`, with the problems in English."""

@@ -78,7 +78,8 @@ class Usage(BaseEvent, frozen=True):
 
     def __post_init__(self) -> None:
         for name in ("input_tokens", "output_tokens", "cache_tokens", "cache_write_tokens"):
-            _require_amount(name, getattr(self, name))
+            if type(tokens := getattr(self, name)) is not int or tokens < 0:
+                _require_amount(name, tokens)
         if self.cost is not None:
             _require_amount("cost", self.cost)
 

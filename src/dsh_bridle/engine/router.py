@@ -67,6 +67,8 @@ class Engine:
 
     def agent(self, name: str) -> Agent:
         """One that is not known is the top of a new tree."""
-        agent = self._agents.get(name) or Agent(name, self._config, self._tools, Tree(name, Purse(self.day)))
-        self._agents.put(name, agent)
+        if agent := self._agents.get(name):
+            self._agents.move_to_end(name)
+        else:
+            self._agents.put(name, agent := Agent(name, self._config, self._tools, Tree(name, Purse(self.day))))
         return agent

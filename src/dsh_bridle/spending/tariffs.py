@@ -44,6 +44,8 @@ def price_at(tariff: Tariff, moment: float, prompt_tokens: float) -> Price:
 
 def look_up(provider: str, model: str) -> Tariff:
     """The first call takes a few tenths of a second."""
+    if not model:
+        return ()
     from genai_prices.data_snapshot import get_snapshot
 
     # A host has names of its own for providers, and then the model's name tells whose it is.

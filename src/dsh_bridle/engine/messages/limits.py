@@ -37,7 +37,7 @@ class Spent(Code):
     TURN_COST = "The turn has used {used} of its budget of {cap}.", "本轮已花费 {used}，预算为 {cap}。", _FINISH
     SESSION_COST = (
         "The conversation has used {used} of its budget of {cap}.",
-        "本对话已花费 {used}，预算为 {cap}。",
+        "本会话已花费 {used}，预算为 {cap}。",
         _FINISH,
     )
     DAY_COST = "Today's work has used {used} of its budget of {cap}.", "今日已花费 {used}，预算为 {cap}。", _FINISH
