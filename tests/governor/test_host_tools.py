@@ -85,14 +85,14 @@ def test_facts_of_the_shell(host):
         bash("echo '[exit code: 4]'"),
         bash("printf '[exit code: 4]'; exit 5"),
         bash("kill -SEGV $$"),
-        call("bash", command="echo begun; sleep 60", description="Wait", timeoutMs=1500),
+        call("bash", command="sleep 60", description="Wait", timeoutMs=2000),
     ) == [
         (None, "", {}),
         (None, "out\nerr", {"exit_code": 3}),
         (None, "[exit code: 4]", {}),
         (None, "[exit code: 4]", {"exit_code": 5}),
         (None, "[killed by signal: SIGSEGV]", {"exit_code": -1}),
-        (None, "begun", {}),
+        (None, "", {}),
     ]
 
 

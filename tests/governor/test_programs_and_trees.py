@@ -66,11 +66,12 @@ def test_a_program_s_calls_have_facts_too(ptc):
 
 def test_holds_leave_a_program_its_time(ptc, session):
     host = ptc(pollDelaySeconds=600)
-    host.mock_tool("job_state", "(_args, run) => run < 6 ? 'running' : 'done'")
+    paced = f"(await ctx.get('bridle').snapshot('{session}')).verdicts.filter(({{action}}) => action === 'pace').length"
+    host.mock_tool("job_state", f"async () => {paced} < 2 ? 'running' : 'done'")
     code = "while (await tools.job_state({job: 'j1'}) !== 'done'); return 'all done';"
-    result = host.run(play(call("run_code", description="Poll", code=code, timeoutMs=8000)), session_id=session)
+    result = host.run(play(call("run_code", description="Poll", code=code, timeoutMs=15_000)), session_id=session)
     assert outputs(result) == [("all done", False)]
-    assert min(paces(host, session)) > 8
+    assert min(paces(host, session)) > 15
 
 
 def test_the_deny_list_holds_inside_a_program(ptc):

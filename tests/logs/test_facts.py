@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from logs.samples import Log, Reading
 
 from dsh_bridle.dsh.facts import Facts, HostResult
 from dsh_bridle.dsh.tools import TOOLS
@@ -68,6 +69,18 @@ def test_the_host_s_own_exit_code_overrules_a_marker():
 )
 def test_a_report_loses_its_framing(text, left):
     assert Facts().added_to(Report(text)) == Report(left)
+
+
+@pytest.mark.parametrize(
+    "source", [{"kind": "plugin", "plugin": "tool-jobs"}, {"kind": "subagent-report"}, {"kind": "coordinator"}]
+)
+def test_an_older_log_s_kinds_of_report_are_read_as_today_s(tmp_path, source):
+    def kinds(name, **source):
+        log = Log(format=3).turn().step("Waiting.").end().turn("It is built.", **source).step("Good.").end()
+        return Reading(log.save(tmp_path / name)).kinds
+
+    assert kinds("older", **source) == kinds("newer", kind="agent-message")
+    assert "Report" in kinds("again", **source)
 
 
 def test_a_job_is_known_to_its_own_agent_until_it_ends():
