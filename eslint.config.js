@@ -4,7 +4,7 @@ import globals from 'globals';
 const PAGE = ['src/dsh_bridle/bundle/web/client.js', 'src/dsh_bridle/bundle/web/client/**'];
 
 export default [
-  { ignores: ['.venv*/', 'dist/'] },
+  { ignores: ['.venv*/', 'dist/', 'mutants/'] },
   js.configs.recommended,
   { ignores: PAGE, languageOptions: { globals: globals.node } },
   { files: PAGE, languageOptions: { globals: globals.browser } },

@@ -105,13 +105,14 @@ def test_a_held_poll_counts_down_until_its_job_ends(tab, site):
 
     tab.start(site, script)
     hold = tab.marked("hold")
-    expect(hold).to_have_text(re.compile(r"Holding job_output back for \d+ min \d+ s more"))
+    expect(hold).to_have_text(re.compile(r"Holding job_output back: \d+m \d+s left"))
     expect(hold).not_to_have_text(hold.inner_text())
     expect(tab.badge).to_contain_text("Paced")
     (site.cwd / "done").touch()
     expect(hold).to_be_hidden()
     expect(tab.page.get_by_text(FINAL).first).to_be_visible()
     expect(tab.notes.locator("summary")).to_have_text("Spaced out the polls · Polling")
+    expect(tab.notes).not_to_contain_text("The model was told")
 
 
 def test_observing_says_what_would_have_happened(tab, site):

@@ -7,10 +7,11 @@ from playwright.sync_api import expect
 
 from dsh_bridle.dsh import BUNDLE
 from dsh_bridle.dsh.install.row_checks import GOVERNOR, keys_of
-from kit.scripts import looping
+from kit.host import wait_for
+from kit.scripts import looping, play
 
 CLIENT = BUNDLE / "web" / "client"
-SAME_IN_BOTH = {"language", "comma", "field.language.en", "budget.maxTokensPerTurn", "list.addressExample"}
+SAME_IN_BOTH = {"language", "comma", "quoted", "field.language.en", "budget.maxTokensPerTurn", "list.addressExample"}
 CHINESE = re.compile("[\u4e00-\u9fff]")
 
 FITS = """(root) => {
@@ -78,3 +79,9 @@ def test_a_chinese_page_is_all_chinese_and_fits_a_dark_phone(site, another_tab):
     check(tab.form)
     assert tab.form.bounding_box()["width"] > 250
     assert tab.faults == []
+
+    site.configure()
+    tab.page.keyboard.press("Escape")
+    site.model.play(play())
+    tab.button("继续").click()
+    assert "继续" in wait_for(lambda: site.model.requests)[0].transcript  # `language: auto` follows the page.

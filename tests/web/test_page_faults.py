@@ -59,7 +59,7 @@ def test_with_the_row_disabled_the_page_shows_nothing_of_ours_until_it_is_enable
     site.write_patch(json.dumps([{"id": "bridle-governor", "disabled": True}]), None)
     ours = tab.page.locator("[data-bridle], [class*=bridle]")
     expect(ours).to_have_count(0)
-    with tab.page.expect_response("**/api/bridle/status"):
+    with tab.page.expect_response("**/api/bridle/status?*"):
         tab.page.reload()
     expect(tab.page.get_by_text("This turn failed")).to_be_visible()
     expect(ours).to_have_count(0)

@@ -1,12 +1,13 @@
 """The settings section, in the real page."""
 
+import os
 import re
+import subprocess
+import sys
 
 import psutil
-from click.testing import CliRunner
 from playwright.sync_api import expect
 
-from dsh_bridle.cli import cli
 from dsh_bridle.dsh.home.rows import row_config
 from dsh_bridle.dsh.scripted.wire import call
 from kit.host import wait_for
@@ -42,12 +43,6 @@ def add(tab, label, text):
 def save(tab):
     tab.button("Save").click()
     expect(tab.form).to_contain_text("Saved, and in force now.")
-
-
-def run(site, *words):
-    result = CliRunner().invoke(cli, [*words, "--profile", "web"], env={"DSH_HOME": str(site.home)})
-    assert result.exit_code == 0, result.output
-    return result.output
 
 
 def test_a_save_reaches_the_file_and_the_host_and_keeps_comments_and_secrets(tab, site):
@@ -86,7 +81,9 @@ def test_a_save_reaches_the_file_and_the_host_and_keeps_comments_and_secrets(tab
     }
     assert site.config() == {**expected, "maxStepsPerTurn": 42}
     assert row_config(site.home, "web", "bridle-governor", print) == expected  # What `replay` reads.
-    run(site, "doctor")
+    subprocess.run(
+        [sys.executable, "-m", "dsh_bridle", "doctor"], env={**os.environ, "DSH_HOME": str(site.home)}, check=True
+    )
     kept = MINE.replace("500", "2000.5").replace("second", "third")
     assert site.profile.patch.read_text(encoding="utf-8").startswith(kept)
     assert "secret" not in tab.form.inner_html()
@@ -100,7 +97,9 @@ def test_a_bad_value_is_explained_beside_its_field_and_nothing_is_saved(tab, sit
     tab.button("Save").click()
     expect(tab.form).to_contain_text("Nothing was saved.")
     expect(field(tab, "Cost per turn")).to_be_focused()
-    expect(field(tab, "Cost per turn")).to_have_accessible_description(re.compile("a number, 0 or more"))
+    expect(field(tab, "Cost per turn")).to_have_accessible_description(
+        re.compile("Cost per turn. is .1,5.; allowed: a number")
+    )
     expect(tab.button("Try on my history")).to_be_disabled()
     assert site.profile.patch.read_bytes() == before
 

@@ -1,4 +1,5 @@
 /** This turn's cost beside the conversation's title. A click opens the panel. */
+import { actionOf } from './chat/marks.js';
 import { Panel } from './panel.js';
 import { icon } from './parts.js';
 import { Fragment, h, useEffect, useId, useRef, useState } from './react.js';
@@ -52,7 +53,8 @@ export function Badge({ sessionId, useProjection }) {
       'button',
       { type: 'button', className: 'bridle bridle-badge', ref: trigger, popovertarget: id, ...marks },
       icon('gauge'),
-      cost && h('span', null, cost, h('span', { className: 'bridle-badge-limit' }, limit)),
+      cost &&
+        h('span', { className: 'bridle-badge-cost' }, cost, h('span', { className: 'bridle-badge-limit' }, limit)),
       sign && h('span', { className: 'bridle-tag', 'data-sign': sign }, h('span', null, t(`sign.${sign}`))),
     ),
     h(
@@ -79,7 +81,9 @@ function signOf(snapshot) {
   if (snapshot.stop) return 'stop';
   if (snapshot.holds.length) return 'pace';
   const verdicts = snapshot.verdicts.filter(({ time }) => time >= snapshot.turnStarted);
-  const action = WEIGHTIEST_FIRST.find((each) => verdicts.some(({ action, enforced }) => enforced && action === each));
+  const action = WEIGHTIEST_FIRST.find((each) =>
+    verdicts.some((verdict) => verdict.enforced && actionOf(verdict) === each),
+  );
   if (action && action !== 'stop') return action;
   if (verdicts.some(({ enforced }) => !enforced)) return 'observed';
   return snapshot.paused ? 'paused' : undefined;

@@ -1,5 +1,5 @@
 /** What `/bridle` shows, laid out for a glance. */
-import { verdictLabel } from './chat/notes.js';
+import { gathered, verdictLabel } from './chat/notes.js';
 import { Notice } from './notice.js';
 import { bar, folded, icon, sentence } from './parts.js';
 import { Fragment, h } from './react.js';
@@ -7,7 +7,8 @@ import { counted, figure, inLanguage, moment, money, nameOf, t } from './words.j
 
 /** @import { Budget, Snapshot, Status } from './types.js' */
 
-const LATEST = 5;
+const LATEST = 4;
+const MONEY = ['maxCostPerTurn', 'maxCostPerSession', 'maxCostPerDay'];
 const NEARLY_SPENT = 0.8;
 
 /** @param {{status: Status}} props */
@@ -17,7 +18,13 @@ export function Panel({ status }) {
   return h(
     Fragment,
     null,
-    h('header', null, icon('gauge'), h('h2', null, 'dsh-bridle'), state && h('span', null, t(`state.${state}`))),
+    h(
+      'header',
+      { role: 'none' },
+      icon('gauge'),
+      h('h2', null, 'dsh-bridle'),
+      state && h('span', null, t(`state.${state}`)),
+    ),
     h(Notice, { status }),
     snapshot && h(Fragment, null, spending(snapshot), verdicts(snapshot), health(snapshot)),
   );
@@ -25,7 +32,7 @@ export function Panel({ status }) {
 
 /** @param {Snapshot} snapshot */
 function spending({ budgets, currency }) {
-  const isMoney = (/** @type {Budget} */ { key }) => key.startsWith('maxCost');
+  const isMoney = (/** @type {Budget} */ { key }) => MONEY.includes(key);
   const row = (/** @type {Budget} */ budget) => {
     const { key, used, limit } = budget;
     const show = (/** @type {number} */ value) => (isMoney(budget) ? money(value, currency) : figure(value));
@@ -42,24 +49,38 @@ function spending({ budgets, currency }) {
   return h(
     Fragment,
     null,
-    budgets.length > 0 && part(t('panel.spending'), h('ul', null, budgets.filter(isMoney).map(row))),
+    budgets.length > 0 &&
+      part(
+        t('panel.spending'),
+        h(
+          'ul',
+          null,
+          budgets
+            .filter(isMoney)
+            .sort((one, other) => MONEY.indexOf(one.key) - MONEY.indexOf(other.key))
+            .map(row),
+        ),
+      ),
     counts.length > 0 && part(t('panel.turn'), h('ul', null, counts.map(row))),
   );
 }
 
 /** @param {Snapshot} snapshot */
 function verdicts({ verdicts, withheld }) {
-  const rows = verdicts
+  const turns = [...Map.groupBy(verdicts, ({ agent, turn }) => `${agent} ${turn}`).values()];
+  const rows = turns
+    .flatMap(gathered)
+    .sort((one, other) => one.verdict.time - other.verdict.time)
     .slice(-LATEST)
     .reverse()
-    .map((verdict, key) =>
+    .map(({ verdict, times }, key) =>
       h(
         'li',
         { key, className: 'bridle-verdict' },
         h(
           'div',
           { className: 'bridle-pair' },
-          h('span', null, icon(verdict.action), verdictLabel(verdict)),
+          h('span', null, icon(verdict.action), verdictLabel(verdict, times)),
           h('time', null, moment(verdict.time, { timeStyle: 'short' })),
         ),
         h('p', null, sentence(inLanguage(verdict.reason))),

@@ -4,6 +4,7 @@
  */
 import { ask } from './api.js';
 import { useEffect, useState } from './react.js';
+import { t } from './words.js';
 
 /** @import { Context, Status } from './types.js' */
 
@@ -28,7 +29,7 @@ class Feed {
 
   /** @param {string} sessionId */
   constructor(sessionId) {
-    this.route = sessionId ? `status?session=${encodeURIComponent(sessionId)}` : 'status';
+    this.session = sessionId;
   }
 
   /** Events come in bursts, so one request runs at a time, and one more follows if any came meanwhile. */
@@ -37,8 +38,9 @@ class Feed {
     if (this.#reading) return;
     clearTimeout(this.#timer);
     this.#reading = true;
+    const query = new URLSearchParams({ session: this.session, language: t('language') });
     /** @type {Status | null} With the host away, the last status stands until the page connects again. */
-    const status = await ask(this.route).catch(() => null);
+    const status = await ask(`status?${query}`).catch(() => null);
     this.#reading = false;
     if (this.#stale) this.read();
     else if (status?.busy) this.#timer = setTimeout(() => this.views.size && !document.hidden && this.read(), BUSY_MS);

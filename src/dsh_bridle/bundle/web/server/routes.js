@@ -9,6 +9,10 @@ import { tryOnHistory } from './trial.js';
 
 /** @param {Context} ctx */
 export function serve(ctx) {
+  // The host learns of a page's language only if the person picks one. For `language: auto`, the governor asks here.
+  const page = { language: '' };
+  ctx.provide('bridlePage', page);
+
   /**
    * @param {string} method
    * @param {string} name
@@ -28,7 +32,11 @@ export function serve(ctx) {
   }
 
   for (const [name, answer] of clientFiles()) route('GET', `client/${name}`, answer);
-  route('GET', 'status', ({ url }) => status(ctx, new URL(url).searchParams.get('session') ?? undefined));
+  route('GET', 'status', ({ url }) => {
+    const query = new URL(url).searchParams;
+    page.language = query.get('language') ?? page.language;
+    return status(ctx, query.get('session') || undefined);
+  });
   route('GET', 'settings', async () => readSettings(ctx));
   route('POST', 'check', async (request) => checkSettings(ctx, await request.json()));
   route('POST', 'save', async (request) => saveSettings(ctx, await request.json()));

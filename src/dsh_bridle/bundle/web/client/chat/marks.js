@@ -3,12 +3,20 @@
 /** @typedef {{action: 'warn' | 'deny' | 'pace' | 'retry' | 'wrap_up', rule: string, told: string, callId?: string}} Note */
 
 const TAG = /^(?:Error: )?\[dsh-bridle: ([\w-]+)\] ?/;
-/** @type {Record<string, Note['action']>} The model hears of these two through a warning. */
+/** @type {Record<string, 'pace' | 'retry'>} The model hears of these two through a warning. */
 const WARNINGS = { poll: 'pace', stream: 'retry' };
 
 /** @param {unknown} text */
 export function taggedRule(text) {
   return (typeof text === 'string' && TAG.exec(text)?.[1]) || null;
+}
+
+/**
+ * @template {string} Action
+ * @param {{action: Action, rule: string}} verdict
+ */
+export function actionOf({ action, rule }) {
+  return (action === 'warn' && WARNINGS[rule]) || action;
 }
 
 /** @param {string} text */
@@ -25,7 +33,7 @@ export function noteOf({ type, data, surfaceOp = 'append' }) {
   if (type === 'user/message' && data.source?.kind === 'bridle') {
     const [, action, rule] = /^dsh-bridle (warn|wrap_up): (.+)/.exec(data.source.summary) ?? [];
     if (!action) return null;
-    return { action: action === 'warn' ? (WARNINGS[rule] ?? action) : 'wrap_up', rule, told: textOf(data) };
+    return { action: actionOf({ action: action === 'warn' ? action : 'wrap_up', rule }), rule, told: textOf(data) };
   }
   if (type === 'tool/ptc-dispatch') return denialOf(data, data.error, data.subCallId);
   if (type !== 'tool/result') return null;

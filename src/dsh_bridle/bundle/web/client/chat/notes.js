@@ -3,7 +3,7 @@ import { icon, sentence } from '../parts.js';
 import { h } from '../react.js';
 import { useStatus } from '../status.js';
 import { counted, inLanguage, nameOf, t } from '../words.js';
-import { withoutTag } from './marks.js';
+import { actionOf, withoutTag } from './marks.js';
 
 /** @import { SeenVerdict } from '../types.js' */
 
@@ -13,7 +13,7 @@ export function LoggedNote({ sessionId, node: { data } }) {
   const isThis = (/** @type {SeenVerdict} */ verdict) =>
     verdict.agent === sessionId &&
     verdict.rule === rule &&
-    verdict.action === action &&
+    actionOf(verdict) === action &&
     (callId ? verdict.callId === callId : verdict.time <= time);
   const verdict = useStatus(sessionId)?.snapshot?.verdicts.findLast(isThis);
   // The governor keeps only its latest reasons. The log always has what the model was told.
@@ -28,7 +28,7 @@ export function ObservedNotes({ sessionId, node }) {
 }
 
 /**
- * What would have happened in one turn. Like verdicts share a row.
+ * What would have happened in one turn.
  * @param {SeenVerdict[]} verdicts
  * @param {string} sessionId
  * @param {number} turn
@@ -37,15 +37,26 @@ export function observedNotes(verdicts, sessionId, turn) {
   const observed = verdicts.filter(
     (verdict) => !verdict.enforced && verdict.agent === sessionId && verdict.turn === turn,
   );
-  const groups = Map.groupBy(observed, ({ action, rule }) => `${action} ${rule}`);
-  return [...groups].map(([key, group]) => note(group[0], group.length, inLanguage(group[0].reason), key));
+  return gathered(observed).map(({ verdict, times }) => note(verdict, times, inLanguage(verdict.reason)));
+}
+
+/**
+ * The latest verdict of each action and rule, and how many there were.
+ * @param {SeenVerdict[]} verdicts
+ */
+export function gathered(verdicts) {
+  const groups = Map.groupBy(verdicts, (verdict) => `${actionOf(verdict)} ${verdict.rule} ${verdict.enforced}`);
+  return [...groups.values()].map((group) => {
+    const latest = group[group.length - 1];
+    return { verdict: { ...latest, action: actionOf(latest) }, times: group.length };
+  });
 }
 
 /**
  * @param {Pick<SeenVerdict, 'action' | 'enforced'>} verdict
- * @param {number} [times]
+ * @param {number} times
  */
-export function verdictLabel({ action, enforced }, times = 1) {
+export function verdictLabel({ action, enforced }, times) {
   const key = `${enforced ? 'did' : 'would'}.${action}`;
   return action === 'deny' ? counted(key, times) : t(key);
 }
@@ -54,13 +65,12 @@ export function verdictLabel({ action, enforced }, times = 1) {
  * @param {Pick<SeenVerdict, 'action' | 'rule' | 'enforced'>} verdict
  * @param {number} times
  * @param {string} why
- * @param {string} [key]
  */
-function note(verdict, times, why, key) {
+function note(verdict, times, why) {
   const marks = { 'data-bridle': 'note', 'data-action': verdict.action };
   return h(
     'details',
-    { key, className: 'bridle bridle-note bridle-fold', ...marks },
+    { key: `${verdict.action} ${verdict.rule}`, className: 'bridle bridle-note bridle-fold', ...marks },
     h(
       'summary',
       null,

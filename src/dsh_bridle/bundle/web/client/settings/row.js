@@ -14,6 +14,7 @@ import { inLanguage, t } from '../words.js';
 export function Row({ form, name, keys = [name], wide, control }) {
   const id = useId();
   const problems = form.problems.filter(({ key }) => key.split('.')[0] === name);
+  const ownKey = new RegExp(`\\b${name}\\b(?!\\.)`); // The engine names a setting by its key.
   const computed = keys.some((key) => form.computed.includes(key));
   const input = { id, name, 'aria-describedby': `${id}hint ${id}problems`, 'aria-invalid': problems.length > 0 };
   return h(
@@ -33,7 +34,9 @@ export function Row({ form, name, keys = [name], wide, control }) {
     h(
       'div',
       { id: `${id}problems`, className: 'bridle-error', 'aria-live': 'polite' },
-      problems.map(({ text }, key) => h('p', { key }, sentence(inLanguage(text)))),
+      problems.map(({ text }, key) =>
+        h('p', { key }, sentence(inLanguage(text).replace(ownKey, t('quoted', { text: t(`field.${name}`) })))),
+      ),
     ),
   );
 }

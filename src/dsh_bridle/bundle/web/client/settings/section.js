@@ -111,7 +111,7 @@ function Draft({ saved, edition, working, outcome, setOutcome, open }) {
     h(HistoryTrial, { changes, ready: working && checked.savable }),
     h(
       'footer',
-      null,
+      { role: 'none' },
       message(outcome ?? (dirty ? { text: t('settings.unsaved') } : null)),
       button(t('settings.discard'), {
         disabled: !dirty || saving,

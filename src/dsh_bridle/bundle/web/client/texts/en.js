@@ -2,8 +2,9 @@
 export const en = {
   language: 'en',
   comma: ', ',
-  seconds: '{s} s',
-  minutes: '{m} min {s} s',
+  quoted: '“{text}”',
+  seconds: '{s}s',
+  minutes: '{m}m {s}s',
 
   'rule.repeat': 'Repeated call',
   'rule.poll': 'Polling',
@@ -97,7 +98,7 @@ export const en = {
   'would.wrap_up': 'Would have asked the model to wrap up',
   'would.stop': 'Would have stopped the turn',
   'note.told': 'The model was told: {text}',
-  hold: 'Holding `{tool}` back for {time} more. Waiting costs nothing.',
+  hold: 'Holding `{tool}` back: {time} left. Waiting costs nothing.',
 
   'stop.title': 'dsh-bridle stopped this turn',
   'stop.calls': 'The calls that looped',

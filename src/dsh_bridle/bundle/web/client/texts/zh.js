@@ -2,6 +2,7 @@
 export const zh = {
   language: 'zh',
   comma: '，',
+  quoted: '「{text}」',
   seconds: '{s} 秒',
   minutes: '{m} 分 {s} 秒',
 
