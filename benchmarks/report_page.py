@@ -2,7 +2,7 @@
 
     python benchmarks/report_page.py [RUNS]
 
-Exits nonzero if it takes more than two seconds to open.
+Exits nonzero if it takes more than two seconds to open. The CPU time of the page's process varies less with load.
 """
 
 import json
@@ -49,7 +49,7 @@ def write_history(folder: Path, runs: int) -> None:
 def main(runs: int) -> None:
     if not (chromium := shutil.which("chromium")):
         raise click.ClickException("needs chromium on the PATH")
-    times: dict[str, list[float]] = {name: [] for name in ("open", *ACTIONS)}
+    times: dict[str, list[float]] = {name: [] for name in ("open", "open, CPU", *ACTIONS)}
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         write_history(Path(home), runs)
         report = Path(home, "report.html")
@@ -58,15 +58,19 @@ def main(runs: int) -> None:
         browser = playwright.chromium.launch(executable_path=chromium)
         for _ in range(REPEATS):
             with browser.new_page() as page:
+                tools = page.context.new_cdp_session(page)
+                tools.send("Performance.enable")
                 page.goto(report.as_uri())
                 times["open"].append(page.evaluate(OPENED))
+                metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
+                times["open, CPU"].append(1000 * metrics["ProcessTime"])
                 if page.locator("#all tbody tr").count() != runs:
                     raise click.ClickException("the page does not list every run")
                 for name, action in ACTIONS.items():
                     times[name].append(page.evaluate(TIMED.replace("ACTION", action)))
         click.echo(f"{runs:,} runs, {report.stat().st_size / 1e6:.1f} MB; medians of {REPEATS}:")
     for name, taken in times.items():
-        click.echo(f"{name:>8} {median(taken) / 1000:.2f} s")
+        click.echo(f"{name:>10} {median(taken) / 1000:.2f} s")
     if median(times["open"]) > 1000 * MOST_SECONDS:
         raise click.ClickException(f"the page took more than {MOST_SECONDS} seconds to open")
 
