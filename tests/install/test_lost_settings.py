@@ -23,6 +23,7 @@ def installed(home):
         (BUDGET.replace("governor", "govenor"), "No row has the id bridle-govenor"),
         (BUDGET.replace("bridle-governor", "Bridel_Governor"), "use bridle-governor"),
         (BUDGET.replace("bridle-governor", "limits"), "maxTokensPerTurn would apply under bridle-governor"),
+        (BUDGET.replace("governor", "web"), "and not under bridle-web"),
         (BUDGET.replace("config", "Config"), "ignores `Config:`"),
         (BUDGET.replace("config", "settings"), "ignores `settings:`"),
         (BUDGET.replace("id:", "ID:"), "an entry that has no `id`"),

@@ -9,6 +9,15 @@ from kit.host import wait_for
 
 STEP_TOKENS = 1050
 
+# What the page's /export runs, which this profile has no route for.
+EXPORT = """async (id) => {
+  const exporter = await ctx.loader.import('@deepseek-ai/dsh-session-log-export');
+  const services = exporter.sessionLogExportDeps(ctx);
+  const log = await exporter.readSessionLogText(services.sessionPersistence, id);
+  const zip = exporter.streamSessionLogZip(services, log, id, true, 6, new AbortController().signal);
+  return Buffer.from(await new Response(zip).arrayBuffer()).toString('hex');
+}"""
+
 
 @pytest.fixture(params=["v4", "v3"])
 def start(request, start_host):
@@ -34,7 +43,7 @@ def read_once_written(host, steps):
     return read
 
 
-def test_a_forked_subagent_s_inherited_steps_count_once(start):
+def test_a_forked_subagent_s_inherited_steps_count_once_in_the_home_and_in_an_export(start, tmp_path):
     host = start()
     host.mock_tool("look")
     host.run(in_order(call("look", at="before the fork")), session_id="parent")
@@ -43,6 +52,10 @@ def test_a_forked_subagent_s_inherited_steps_count_once(start):
     read = read_once_written(host, lambda: 2 + len(host.model.requests))
     assert [made.tool for made in read.of(Call)] == ["look", "subagent_fork"]
     assert (len(read.trees), len(read.of(ChildStarted)), len(read.of(UserMessage))) == (1, 1, 2)
+    (tmp_path / "export.zip").write_bytes(bytes.fromhex(host.js(EXPORT, "parent")))
+    exported = Reading(tmp_path / "export.zip")
+    assert (exported.problems, len(exported.trees), len(exported.of(ChildStarted))) == ([], 1, 1)
+    assert [made.tool for made in exported.of(Call)] == ["look", "subagent_fork"]
 
 
 def test_a_program_s_calls(start):
@@ -66,4 +79,4 @@ def test_pruning_and_compaction(start):
     host.run(in_order(), session_id="s")
     read = read_once_written(host, lambda: 5)
     assert [len(result.text) for result in read.of(Result)] == [20_000, 20_000]
-    assert (len(read.of(Compaction)), len(read.of(UserMessage))) == (1, 2)
+    assert (len(read.of(Compaction)), len(read.of(UserMessage))) == (pruned + 1, 2)

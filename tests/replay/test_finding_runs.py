@@ -43,6 +43,11 @@ def test_json_follows_the_order_that_is_asked_for(replayed):
     assert replayed()["id-child"]["parent"] == "id-parent"
 
 
+def test_a_conversation_in_which_nothing_has_happened_is_counted_as_blank(sessions, summary):
+    Log("blank").save(sessions)
+    assert (summary()["runs"], summary()["blank_runs"]) == (5, 1)
+
+
 def test_a_search_that_finds_nothing_says_so(bridle):
     result = bridle("replay", "--search", "zebra")
     assert (result.stdout, result.stderr.startswith("No runs for --search zebra in")) == ("", True)

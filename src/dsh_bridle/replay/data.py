@@ -46,6 +46,7 @@ def of_review(review: Review) -> Data:
         "currency": review.words.currency,
         **_ledger(summary.ledger),
         "by_project": _spends(summary.by_project),
+        "blank_runs": summary.blank,
         "flagged_runs": summary.flagged,
         "wasteful_runs": summary.wasteful,
         "enforced": _counts(summary.enforced),

@@ -48,7 +48,7 @@ def render(review: Review) -> str:
 
 def _with_code(sentence: str) -> Markup:
     """Messages put names between backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(printable(sentence))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(sentence)))))
 
 
 def _inert(value: object) -> object:

@@ -25,7 +25,7 @@ class Listing:
 
 class Summary:
     def __init__(self, listing: Listing, timelines: int = 0) -> None:
-        self.runs = self.flagged = self.wasteful = self.listable = 0
+        self.runs = self.blank = self.flagged = self.wasteful = self.listable = 0
         self.ledger = Ledger()
         self.by_project: defaultdict[str, Spend] = defaultdict(Spend)
         self.enforced: Counter[Action] = Counter()
@@ -47,6 +47,7 @@ class Summary:
 
     def _count(self, run: Run) -> None:
         self.runs += 1
+        self.blank += not (run.window.calls or run.window.by_model)
         self.ledger.add(run.window)
         self.by_project[run.log.cwd].add(run.window.total)
         self.wasteful += run.window.total.has_waste

@@ -24,7 +24,7 @@ TEXTS: dict[str, tuple[str, str]] = {
     "comma": (", ", "，"),
     "space": (" ", ""),
     "colon": (":", "："),
-    "and": (" and ", " 和 "),
+    "with_changes": ("{settings} and {changes}", "{settings}，另加 {changes}"),
     "nothing": ("nothing", "无"),
     # Verdicts
     "did_stop": ("stopped", "已停止"),
@@ -41,7 +41,7 @@ TEXTS: dict[str, tuple[str, str]] = {
     ),
     "retried": ("The reply is cut and asked for again.", "回复被截断并重新请求。"),
     "unmade": ("would not be made", "不会发生"),
-    "first": ("{tally} (first: {rule} at call {call})", "{tally}（首次：第 {call} 次调用，{rule}）"),
+    "first": ("{tally} (first: {rule}, {place})", "{tally}（首次：{rule}，{place}）"),
     "call_at": ("call {first}", "第 {first} 次调用"),
     "calls_at": ("calls {first}-{last}", "第 {first}-{last} 次调用"),
     "after_call": ("after call {last}", "第 {last} 次调用之后"),

@@ -58,7 +58,9 @@ def load_trial(
     origin = words("default_settings") if current == Config() else words("profile_settings", name=profile.name)
     changes = [each for each in map(_without_secrets, assignments) if not each.startswith("language=")]
     compared = replace(current, language=words.language) if file or changes else None
-    description = words("and").join([str(file or origin), *changes])
+    description = str(file or origin)
+    if changes:
+        description = words("with_changes", settings=description, changes=words("comma").join(changes))
     unit = {key: value for key, value in _as_written(tried).items() if key in ("currency", "usdRate")}
     if tried.currency == current.currency:
         unit.clear()

@@ -72,7 +72,10 @@ class Words:
 
     def outcome(self, counts: Counter[Action], first: Mark | None) -> str:
         tally = self.actions(counts)
-        return self("first", tally=tally, rule=first.rule, call=first.call) if first else tally
+        if first is None:
+            return tally
+        place = self("before_calls") if first.call < 0 else self("call_at", first=first.call)
+        return self("first", tally=tally, rule=first.rule, place=place)
 
     def change(self, runs: int) -> str:
         return self.count("changed", runs) if runs else self("unchanged")

@@ -12,6 +12,7 @@ from .diagnosis import Diagnosis
 from .row_checks import GOVERNOR, PERF, keys_of
 
 _ROW_FIELDS = ("id", "name", "config", "disabled", "group", "inject", "intercept", "isolate", "insert")
+_WEB = "bridle-web"
 _NEAR = 0.8
 
 
@@ -58,11 +59,12 @@ def strays_in(layers: list[Layer], rows: list[Row]) -> Iterator[Diagnosis]:
         elif row_id not in known and (meant := _row_meant(row_id)):
             yield Diagnosis("FAIL", f"No row has the id {row_id}", f"In {layer.path}, use {meant}.")
         elif lost := [key for key in owners if key not in in_effect]:
-            if row_id in known and known[row_id].enabled:
+            if row_id != _WEB and row_id in known and known[row_id].enabled:
                 continue  # A plugin that is on may have a setting of the same name.
             text = f"{', '.join(lost)} would apply under {owners[lost[0]]}, and not under {row_id}"
             cure = f"In {layer.path}, move each to the entry with `id: {owners[lost[0]]}`, or remove it."
-            yield Diagnosis("note" if row_id in known or row_id.startswith("dsh-") else "FAIL", text, cure)
+            left_over = row_id != _WEB and (row_id in known or row_id.startswith("dsh-"))  # From a plugin that is off.
+            yield Diagnosis("note" if left_over else "FAIL", text, cure)
 
 
 def unread_files(profile: Profile) -> Iterator[Diagnosis]:
@@ -96,7 +98,7 @@ def _ignored_fields(layer: Layer, entry: Entry) -> Iterator[Diagnosis]:
 def _row_meant(row_id: str) -> str | None:
     if near := get_close_matches(row_id.lower(), (GOVERNOR, PERF), 1, _NEAR):
         return near[0]
-    return f"{GOVERNOR} or {PERF}" if "bridle" in row_id.lower() and row_id != "bridle-web" else None
+    return f"{GOVERNOR} or {PERF}" if "bridle" in row_id.lower() else None
 
 
 def _owners_of_settings(entry: Entry) -> dict[str, str]:
