@@ -41,7 +41,7 @@ LOOP_PROMPT = "Go in circles."
 
 chance = random.Random(0)
 WORDS = ["".join(chance.choices(ascii_lowercase, k=chance.randint(2, 9))) for _ in range(3000)]
-# Results of about 1 kB that look like a numbered listing. Each agent meets all of them, and has forgotten the first by then.
+# Numbered listings of about 1 kB. An agent has forgotten the first by the time that it comes again.
 TEXTS = ["\n".join(f"{row}: {' '.join(chance.choices(WORDS, k=7))}" for row in range(20)) for _ in range(1201)]
 
 
@@ -117,14 +117,14 @@ def through_the_engine(sources: dict[str, Path], events: int) -> dict[str, bool]
                     verdicts += found
                     megabytes.append(process.memory_info().rss / 1e6)
     for side, values in micros.items():
-        row(f"CPU µs an event, {side}", values)
+        row(f"microseconds an event, {side}", values)
     row("engine MB", megabytes)
     cost = mean(micros[OURS])
     return {
         "no verdict on healthy work": verdicts == 0,
         "the engine's memory": max(megabytes) < MOST_ENGINE_MB,
         "flat memory in the engine": megabytes[-1] < MOST_GROWTH * megabytes[PARTS // 2],
-        f"at most {MOST_MICROSECONDS} µs an event": cost <= MOST_MICROSECONDS,
+        f"at most {MOST_MICROSECONDS} microseconds an event": cost <= MOST_MICROSECONDS,
         "flat time per event": micros[OURS][-1] < MOST_GROWTH * micros[OURS][0],
         "an event costs little more than before": cost <= MOST_ADDED * mean(micros.get(EARLIER, [cost])),
     }
