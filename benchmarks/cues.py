@@ -10,7 +10,7 @@ import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 from unittest.mock import patch
 
 import click
@@ -59,7 +59,7 @@ def cues_that_change(events: list[Event]) -> Iterable[Cue]:
 def runs_changed(folder: Path) -> dict[str, int]:
     changed = dict.fromkeys((cue.name for cue in CUES), 0)
     for tree in History([folder], lambda error: click.echo(error, err=True)).trees():
-        for cue in cues_that_change([cast(Event, item) for item in tree if isinstance(item, BaseEvent)]):
+        for cue in cues_that_change([item for item in tree if isinstance(item, BaseEvent)]):
             changed[cue.name] += 1
     return changed
 

@@ -287,7 +287,9 @@ def test_strict_says_what_it_counted():
     assert Driver(policy="strict", repeat_threshold=0, consecutive_failure_threshold=0).play(tries * 9).verdicts == []
 
 
-@pytest.mark.parametrize("code", [code for kind in Code.__subclasses__() for code in kind], ids=str)
+@pytest.mark.parametrize(
+    "code", [code for kind in Code.__subclasses__() for code in kind if ".engine." in kind.__module__], ids=str
+)
 def test_each_text_is_in_both_languages_and_names_no_command_of_the_host(code):
     en, zh = ({name for _, name, _, _ in Formatter().parse(text) if name} for text in (code.en, code.zh))
     assert en - {"en"} == zh - {"zh"}

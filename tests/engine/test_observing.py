@@ -27,6 +27,7 @@ numbered = map(str, itertools.count())
         ("12345678 1234567a 0xdeadbeef part1", "12345678 # # part1"),
         ("3f2a9c1d-aaaa-4bbb-8ccc-123456789000", "#"),
         ("in 1h2m3.5s", "in #"),
+        ("/tmp/tmpabcd_efg/out", "/tmp/#/out"),
     ],
     ids=numbered,
 )
@@ -130,6 +131,7 @@ def test_a_wait(made):
         did("a", seconds=30, exit_code=1),
         did("a", "running", seconds=3.9),
         known(did("wait", seconds=30), effect="read"),
+        known(did("a", seconds=30), effect="poll", alive=True, ended={"alive": False}),
     ],
     ids=numbered,
 )

@@ -1,6 +1,6 @@
 """One agent's memory of its work. It turns each observation into evidence, and has that graded."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from .events import Result, StreamText
 from .messages import Grade, Why
@@ -21,8 +21,7 @@ _CHECKS_PER_ACT = 4
 _ROWS_OF_A_TABLE = 3
 
 
-@dataclass(slots=True)
-class Sighting:
+class Sighting(Struct):
     """The latest result of a call."""
 
     status: str
@@ -42,8 +41,7 @@ class Sighting:
     fell: bool = False
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Struct):
     attempt: Attempt
     reading: Reading
     sighting: Sighting

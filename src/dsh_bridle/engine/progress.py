@@ -1,15 +1,15 @@
 """The one table that grades an outcome. The first row that holds gives the grade and the reason."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from .messages import Grade, Why
 from .observe.novelty import News
 
 
-@dataclass(slots=True)
-class Evidence:
+class Evidence(Struct):
     """An observation, set against the agent's memory."""
 
     news: News

@@ -1,9 +1,9 @@
 """The settings that hold for one tool."""
 
-from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from msgspec.structs import asdict
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from .config import Config
 from .recent import Recent
@@ -11,8 +11,7 @@ from .recent import Recent
 _DEFAULTS = Config()
 
 
-@dataclass(frozen=True, slots=True)
-class ToolRules:
+class ToolRules(Struct, frozen=True):
     denied: bool
     repeat_threshold: int
     consecutive_failure_threshold: int

@@ -1,13 +1,13 @@
 """A call, less what is only cosmetic."""
 
 import json
-import re
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..events import Call
+from ..patterns import lazy
 from ..tools import ToolBook, ToolRules
 from ..verdicts import LoopedCall
 from . import cues
@@ -19,13 +19,12 @@ _LABELS = ("justification", "explanation")
 _LONGEST_LABEL = 300
 _LONGEST_NAME = 1024
 _PREVIEW = 200
-_LEADING_COMMENTS = re.compile(r"(?:\s*+#[^\n]*+\n)*+")
-_TRAILING_COMMENT = re.compile(r"\s#(\s?)[^'\"#]*+$")
+_LEADING_COMMENTS = lazy(r"(?:\s*+#[^\n]*+\n)*+")
+_TRAILING_COMMENT = lazy(r"\s#(\s?)[^'\"#]*+$")
 _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False, default=repr).encode
 
 
-@dataclass(slots=True)
-class Attempt:
+class Attempt(Struct):
     call: Call
     rules: ToolRules
     named: dict[str, Any]

@@ -5,14 +5,16 @@ data. Its examples and near misses are its tests.
 """
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
-_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
+from msgspec import Struct
+
+from ..patterns import lazy
+
+_NAME_PART = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 
 
-@dataclass(slots=True)
-class Cue:
+class Cue(Struct):
     name: str
     pattern: re.Pattern[str]
     examples: tuple[str, ...]
@@ -35,7 +37,7 @@ def _words_of(name: str) -> str:
 
 PENDING = Cue(
     "pending",
-    re.compile(
+    lazy(
         r"\b(?:running(?! \d+ test)|pending|queued|waiting|starting|building|processing|busy|in.progress"
         r"|not (?:yet|ready)|no (?:new|messages|events|updates))\b|(?:运行|进行|处理|执行)中|正在|等待|排队"
         r"|^(?!nothing|missing|warning|failing|passing)[a-z]{3,20}ing\W*$",
@@ -44,10 +46,10 @@ PENDING = Cue(
     ("running", "still queued (3 ahead)", "provisioning...", "in_progress", "no new events", "任务运行中"),
     ("running 3 tests", "done", "nothing", "4 remaining", "rebuilding_tools"),
 )
-PERCENT = Cue("percent", re.compile(r"(?<![\d.])\d\d?(?:\.\d+)? ?[%\uff05]"), ("37%", "9.5 %"), ("100%", "37", "%s"))
+PERCENT = Cue("percent", lazy(r"(?<![\d.])\d\d?(?:\.\d+)? ?[%\uff05]"), ("37%", "9.5 %"), ("100%", "37", "%s"))
 TRANSIENT = Cue(
     "transient",
-    re.compile(
+    lazy(
         r"time[d ]{0,2}out|\b(?:429|50[0234]|529)\b|\be(?:conn|ai_again|pipe|notfound)|rate.?limit|too many requests"
         r"|temporar|try again|overloaded|unavailable|connection (?:reset|refused|closed)|bad gateway|throttl"
         r"|deadline.exceeded|\be?busy\b|\blocked\b|超时|稍后|繁忙"
@@ -57,7 +59,7 @@ TRANSIENT = Cue(
 )
 NOTHING = Cue(
     "nothing",
-    re.compile(
+    lazy(
         r"\b(?:no|0|zero) (?:\w+ )?(?:match|result|file|hit|item|record|entr|row)|\b(?:not|nothing|none) found\b"
         r"|^\W*(?:\w+\W+)?\[\]\W*$|未找到|没有找到|无结果"
     ),
@@ -66,63 +68,59 @@ NOTHING = Cue(
 )
 COMPLAINT = Cue(
     "complaint",
-    re.compile(r"\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ing|ures?)|errors?|traceback)\b(?!\W+0\b)|失败"),
+    lazy(r"\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ing|ures?)|errors?|traceback)\b(?!\W+0\b)|失败"),
     ("1 failed, 8 passed", "error: no such name", "测试失败"),
     ("0 failed", "no errors", "errors: 0", "error_handler"),
 )
 
 KEY = NameCue(
     "key",
-    re.compile(
-        r"\b(?:(?:press|send) ?keys?|key ?(?:press|down)|^key$|hotkey|scroll|swipe|wheel|undo|redo)\b|按键|滚动"
-    ),
+    lazy(r"\b(?:(?:press|send) ?keys?|key ?(?:press|down)|^key$|hotkey|scroll|swipe|wheel|undo|redo)\b|按键|滚动"),
     ("press_key", "mcp__pw__browser_press_key", "scrollDown", "key"),
     ("browser_click", "get_api_key", "mcp__scroll__read"),
 )
 WAIT = NameCue(
     "wait",
-    re.compile(r"\b(?:sleep|wait|pause|delay|watch|listen|poll|event|receive)\b|等待"),
+    lazy(r"\b(?:sleep|wait|pause|delay|watch|listen|poll|event|receive)\b|等待"),
     ("pause", "browser_wait_for", "nextEvent"),
     ("watchlist", "list_events", "waiter"),
 )
-STATUS = NameCue("status", re.compile(r"\bstat(?:us|e)\b"), ("stack_status", "getState"), ("statement", "stats"))
+STATUS = NameCue("status", lazy(r"\bstat(?:us|e)\b"), ("stack_status", "getState"), ("statement", "stats"))
 LOOK = NameCue(
     "look",
-    re.compile(r"\b(?:get|list|search|read|find|grep|glob|lookup|view)\b|搜索|查找"),
+    lazy(r"\b(?:get|list|search|read|find|grep|glob|lookup|view)\b|搜索|查找"),
     ("get_post", "webSearch", "mcp__db__list_rows"),
     ("forget", "mcp__search__index", "query"),
 )
 CREATE = NameCue(
     "create",
-    re.compile(r"\b(?:create|add|new|post|submit|save|insert|generate)\b|创建|新建"),
+    lazy(r"\b(?:create|add|new|post|submit|save|insert|generate)\b|创建|新建"),
     ("create", "mcp__tracker__createIssue", "post_comment"),
     ("address", "renew", "postgres"),
 )
 MESSAGE = NameCue(
     "message",
-    re.compile(r"\b(?:message|reply|tell)\b|消息"),
+    lazy(r"\b(?:message|reply|tell)\b|消息"),
     ("send_message", "replyToAgent"),
     ("list_messages", "teller"),
 )
-PLAN = NameCue(
-    "plan", re.compile(r"\b(?:todos?|plan|checklist)\b"), ("todo_write", "updatePlan"), ("planet", "insert_order")
-)
+PLAN = NameCue("plan", lazy(r"\b(?:todos?|plan|checklist)\b"), ("todo_write", "updatePlan"), ("planet", "insert_order"))
 SHELL = NameCue(
     "shell",
-    re.compile(r"\b(?:bash|sh|shell|pwsh|powershell|terminal|exec)\b"),
+    lazy(r"\b(?:bash|sh|shell|pwsh|powershell|terminal|exec)\b"),
     ("bash", "run_shell"),
     ("browser", "push"),
 )
 
 TRY = NameCue(
     "try",
-    re.compile(r"\b(?:attempt|retry|try|nonce|iteration|round|step|seq|counter|timeout|sleep)\b|次数|重试"),
+    lazy(r"\b(?:attempt|retry|try|nonce|iteration|round|step|seq|counter|timeout|sleep)\b|次数|重试"),
     ("attempt", "retryCount", "timeout_ms"),
     ("entry", "country", "row"),
 )
 THING = NameCue(
     "thing",
-    re.compile(
+    lazy(
         r"\b(?:id|row|page|line|file|index|offset|start|column|cell|slide|chapter|item|record|issue|pull|pr|ticket"
         r"|order|user|customer)\b|[行页]"
     ),

@@ -1,16 +1,16 @@
 """What a result merely repeats of its call."""
 
-import re
 from functools import cached_property
 
+from ..patterns import lazy
 from .attempt import Attempt
 
 # From U+2E80 on come the scripts that put no spaces around a word.
-WORD = re.compile(r"[^\W_\u2e80-\U0010ffff]+|[^\W\x00-\u2e7f]+")
-_NAME = re.compile(r"(?:[^\W\u2e80-\U0010ffff]|[./\\-])++")
-_PATH = re.compile(r"[/\\]|\w\.[^\W\d]")
-_SEPARATOR = re.compile(r"[/\\]")
-_KEY = re.compile(r'"\w++": ')
+WORD = lazy(r"[^\W_\u2e80-\U0010ffff]+|[^\W\x00-\u2e7f]+")
+_NAME = lazy(r"(?:[^\W\u2e80-\U0010ffff]|[./\\-])++")
+_PATH = lazy(r"[/\\]|\w\.[^\W\d]")
+_SEPARATOR = lazy(r"[/\\]")
+_KEY = lazy(r'"\w++": ')
 _MOST_UNSPACED = 64
 
 

@@ -3,9 +3,10 @@
 import re
 
 from ..events import Result
+from ..patterns import lazy
 
 _NO_CODE = -1
-_MARKER = re.compile(
+_MARKER = lazy(
     r"\[[a-z ]{0,24}?(?:exit(?:ed)?:? code:? (-?\d{1,10})|killed by signal: \w+|timed out[\w ]{0,24})\]",
     re.IGNORECASE,
 )

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from ..patterns import lazy
 from . import cues
 from .attempt import COMMANDS, Attempt
 from .echo import WORD, unescaped
 from .noise import digest
 
-_PROSE = re.compile(r"\S\s+\S+\s+\S|[\u3040-\u9fff\uac00-\ud7af]{6}")
+_PROSE = lazy(r"\S\s+\S+\s+\S|[\u3040-\u9fff\uac00-\ud7af]{6}")
 _START = 200
-_PRINTS = re.compile(r"(?:echo|printf|write-output|write-host) [^<>|&;$`*(\n]*+", re.IGNORECASE)
-_DIGITS = re.compile(r"\d+")
+_PRINTS = lazy(r"(?:echo|printf|write-output|write-host) [^<>|&;$`*(\n]*+", re.IGNORECASE)
+_DIGITS = lazy(r"\d+")
 # A whole number after the name of its argument, after a word, or after a one-letter flag.
-_NUMBER = re.compile(r'(?<![\w./-])(?:"(\w++)": |([^\W\d]++) #?|-[a-z]? ?)\d++(?![\w/-]|\.\w)')
-_FILE_NAME = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
+_NUMBER = lazy(r'(?<![\w./-])(?:"(\w++)": |([^\W\d]++) #?|-[a-z]? ?)\d++(?![\w/-]|\.\w)')
+_FILE_NAME = lazy(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
 
 
 def has_prose(attempt: Attempt) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from hashlib import blake2b
-from string import digits
+
+from ..patterns import lazy
 
 # bundle/governor/bounds.js clips to the same ends before it sends.
 KEPT_END = 16_384
@@ -14,7 +15,7 @@ NOISE = "\ufffc"
 
 # Each pattern starts with a literal or a character class, which lets `re` skip ahead quickly.
 _NUMERIC_NOISE = [
-    re.compile(pattern, re.ASCII | re.VERBOSE)
+    lazy(pattern, re.ASCII | re.VERBOSE)
     for pattern in (
         # UUIDs, hashes and addresses.
         r"[0-9a-f](?<![0-9a-z].)(?:x[0-9a-f]{6,16}|(?!\d++(?![a-f-]))[0-9a-f]{7,}+(?:-[0-9a-f]{4,12}+){0,4})\b",
@@ -31,7 +32,7 @@ _NUMERIC_NOISE = [
 # Each of these is tried only on text that has its first word, which is far quicker than one pattern for all.
 _VALUE = r"""(?:_?(?:m?s|sec(?:ond)?s?|time))?[\s"':=#(]{1,4}[a-z_-]{0,16}+\d[\w.-]*"""
 _LABELLED_NOISE = [
-    (word, re.compile(re.escape(word) + rest, re.ASCII))
+    (word, lazy(re.escape(word) + rest, re.ASCII))
     for words, rest in (
         (("pid", "elapsed", "uptime", "duration", "latency", "timestamp", "nonce", "(node"), _VALUE),
         (("req", "trace", "correlation"), r"(?:uest)?[ _-]?id" + _VALUE),
@@ -43,10 +44,10 @@ _LABELLED_NOISE = [
     for word in words
 ]
 
-_NEW_FRAME = re.compile(r"\x1b\[\d{0,3}g|\x1b\[2k")
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,32}+[ -/]?[@-~]|\][^\a\x1b]{0,2048}+\a|[(]?.)|.?\x08")
-_SPINNER_GLYPH = re.compile("[\u2800-\u28ff\u25d0-\u25d3\u25dc-\u25e5\u25f0-\u25f7\u2596-\u259f\U0001f311-\U0001f318]")
-_SPINNER_STROKE = re.compile(r"(?<!\S)[|/\\-](?!\S)|\.{1,3}$", re.MULTILINE)
+_NEW_FRAME = lazy(r"\x1b\[\d{0,3}g|\x1b\[2k")
+_ESCAPE = lazy(r"\x1b(?:\[[0-?]{0,32}+[ -/]?[@-~]|\][^\a\x1b]{0,2048}+\a|[(]?.)|.?\x08")
+_SPINNER_GLYPH = lazy("[\u2800-\u28ff\u25d0-\u25d3\u25dc-\u25e5\u25f0-\u25f7\u2596-\u259f\U0001f311-\U0001f318]")
+_SPINNER_STROKE = lazy(r"(?<!\S)[|/\\-](?!\S)|\.{1,3}$", re.MULTILINE)
 _SHORT = 400
 
 
@@ -67,10 +68,10 @@ def clip(text: str) -> str:
 def steady(text: str) -> str:
     """Lower-case text, less what changes by itself from one run of a command to the next."""
     is_long, text = len(text) >= _LONG, _as_displayed(text)
-    if any(map(text.__contains__, digits)):
-        for pattern in _NUMERIC_NOISE:
-            text = pattern.sub(NOISE, text)
-    for word, pattern in _LABELLED_NOISE:
+    has_digits = any(map(text.__contains__, "0123456789"))
+    for pattern in _NUMERIC_NOISE if has_digits else ():
+        text = pattern.sub(NOISE, text)
+    for word, pattern in _LABELLED_NOISE if has_digits or "tmp" in text else ():
         if word in text:
             text = pattern.sub(NOISE, text)
     if is_long and text.count(NOISE, -_STEADY_END) >= _MUCH_NOISE:

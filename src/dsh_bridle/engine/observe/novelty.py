@@ -6,6 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 from zlib import crc32
 
+from ..patterns import lazy
 from .echo import Echo
 from .noise import digest
 
@@ -17,10 +18,10 @@ _MOST_FIGURES = 64
 # One memory holds lines as they are and these three other kinds of key.
 _WHOLE, _LESS_ECHO, _LESS_NUMBERS = map(crc32, (b"whole", b"less echo", b"less numbers"))
 
-_NUMBERING = re.compile(rb"\n[ \t]*+(?:\d++(?:[:|\t]|[.)] )[ \t]*+)?")
+_NUMBERING = lazy(rb"\n[ \t]*+(?:\d++(?:[:|\t]|[.)] )[ \t]*+)?")
 _LINES_OF_A_LISTING = 3
 _RECORDS_TO_LINES = bytes.maketrans(b"{}", b"\n\n")  # JSON often comes as one line.
-_ID = re.compile(
+_ID = lazy(
     r"""(?<![a-z0-9])(?=[a-z0-9]{6})[a-z]*+\d++[a-z]++\d[a-z0-9]*+                  # letters and digits, mixed
     | (?:id|ref|key|token|cursor)["']?\s?[:=]\s?["']?(?=[a-z_-]{0,9}+[\w-])[\w=-]++  # long or numbered, after a label
     | (?:\b(?:id|ref)\ |\#|编号\W{0,2})[a-z-]{0,16}+\d++
@@ -28,8 +29,8 @@ _ID = re.compile(
     """,
     re.VERBOSE,
 )
-_NUMBERED = re.compile(r"(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*+")
-_FIGURE = re.compile(r"[0-9]{1,30}(?:\.[0-9]{1,30})?")
+_NUMBERED = lazy(r"(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*+")
+_FIGURE = lazy(r"[0-9]{1,30}(?:\.[0-9]{1,30})?")
 
 
 class News(Enum):

@@ -1,11 +1,10 @@
 """What a result says of itself: by its facts, and where there are none, by a cue."""
 
-import re
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
 from ..events import Result
+from ..patterns import lazy
 from . import cues
 from .attempt import Attempt
 from .echo import WORD, Echo
@@ -15,10 +14,10 @@ from .noise import NOISE, clip, digest, steady, without_numbers
 BRIEF = 400
 _FIRST_HTTP_ERROR = 400
 _TRANSIENT_HTTP = frozenset({408, 425, 429, *range(500, 600)})
-_STATUS = re.compile(r"(?:status|state|phase|状态)\W{1,4}([\w -]{1,40})")
-_ONLY_NOISE = re.compile(r"(?:\W|real|user|sys)*+")  # With the words of the `time` command.
+_STATUS = lazy(r"(?:status|state|phase|状态)\W{1,4}([\w -]{1,40})")
+_ONLY_NOISE = lazy(r"(?:\W|real|user|sys)*+")  # With the words of the `time` command.
 # These programs say "no" with status 1.
-_ASKS = re.compile(r"(?:^|[|;&])\s*+(?:git )?(?:[efpz]?grep|rg|findstr|which|test|cmp|diff)\s")
+_ASKS = lazy(r"(?:^|[|;&])\s*+(?:git )?(?:[efpz]?grep|rg|findstr|which|test|cmp|diff)\s")
 
 
 class Fault(Enum):
@@ -28,13 +27,9 @@ class Fault(Enum):
     GENERAL = auto()
 
 
-@dataclass
 class Reading:
-    attempt: Attempt
-    result: Result
-
-    def __post_init__(self) -> None:
-        result = self.result
+    def __init__(self, attempt: Attempt, result: Result) -> None:
+        self.attempt, self.result = attempt, result
         self.raw = less_marker(clip(result.text)).lower()
         self.text = steady(self.raw).strip()
         self.echo = Echo(self.attempt)

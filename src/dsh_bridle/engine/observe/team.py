@@ -1,8 +1,9 @@
 """What agents of one tree say to each other. A call's text in another agent's input shows what the tool does."""
 
 from collections import deque
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from . import cues
 from .attempt import Attempt
@@ -21,8 +22,7 @@ class _Said(NamedTuple):
     is_own_task: bool
 
 
-@dataclass(slots=True)
-class Team:
+class Team(Struct):
     said: deque[_Said] = field(default_factory=lambda: deque(maxlen=32))
     work: int = 0
     """Goes up when a call of any agent makes progress, or a subagent starts."""

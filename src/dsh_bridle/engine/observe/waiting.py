@@ -3,6 +3,7 @@
 import re
 from math import isclose
 
+from ..patterns import lazy
 from . import cues
 from .attempt import Attempt
 from .reading import Reading
@@ -14,7 +15,7 @@ _BLOCKING_SECONDS = 4
 _SILENT_SECONDS = 10
 _SHORTEST_PAUSE_IN_A_PROGRAM = 0.25
 
-_ASKED = re.compile(
+_ASKED = lazy(
     r"""(sleep|timeout|wait|delay|duration|seconds|ping|"time)(?:_?(?:m?s|sec(?:ond)?s?))?
     (?:"?[:=(]\ ?"?|\ )(?:\w{1,20},\ ?|[-/]\w{1,12}\ )?     # up to the value, as in `setTimeout(done, ` or `ping -n `
     (\d{1,9}(?:\.\d{1,9})?)([smh]?)(?![\w/]|\.\w)""",
@@ -89,6 +90,8 @@ class WaitClock:
 def _blocked(reading: Reading, seconds: float, is_poll: bool) -> bool:
     """Whether the call is of a kind that does nothing but wait."""
     effect, tool = reading.attempt.call.effect, reading.attempt.tool
+    if reading.result.alive is False:
+        return False  # It saw a job to its end, so the time was the job's work.
     if is_poll or effect:
         return (is_poll or effect == "poll") and seconds >= _BLOCKING_SECONDS
     return (

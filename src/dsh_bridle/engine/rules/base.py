@@ -1,5 +1,6 @@
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from ..config import Config
 from ..events import StreamText
@@ -55,8 +56,7 @@ class Detector:
         return Finding(action, self.name, code, params)
 
 
-@dataclass(slots=True)
-class Gauge:
+class Gauge(Struct):
     """Fills up as evidence comes in: it warns once on the way, and wraps up when full."""
 
     warn_at: float = 0.5

@@ -1,6 +1,6 @@
 """One kind of failure keeps coming back, however the calls vary."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from ..findings import Finding, LoopRule, gravest
 from ..memory import Outcome
@@ -19,8 +19,7 @@ _ANY_ERROR, _ANY_TRANSIENT = "any error", "any transient failure"
 _KEPT = 64
 
 
-@dataclass(slots=True)
-class _Streak:
+class _Streak(Struct):
     """A tool's errors in a row. Those of one step count once."""
 
     steps: int = 0

@@ -1,6 +1,8 @@
 """Edit follows edit in the same places, and a check still says the same."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from ..findings import Finding, LoopRule
 from ..memory import Outcome
@@ -13,8 +15,7 @@ ROUNDS_IF_FAILING = 20
 ROUNDS_OTHERWISE = 140
 
 
-@dataclass(slots=True)
-class _Check:
+class _Check(Struct):
     result: tuple[str, int]
     edits: int
     places: int

@@ -1,6 +1,8 @@
 """Polls of something that is alive are spaced out, and waiting that brings nothing ends in time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from ..findings import Finding, LoopRule
 from ..memory import Outcome
@@ -16,8 +18,7 @@ STEPS_WITHOUT_WAITING = 40
 _WARN_AT = 0.9
 
 
-@dataclass(slots=True)
-class _Subject:
+class _Subject(Struct):
     polled_at: float = 0
     stretch: float = 1
 

@@ -1,12 +1,12 @@
 """A reply, the reasoning before it or the arguments of a call go in circles."""
 
-import re
 from dataclasses import replace
 
 from ..events import StreamText
 from ..findings import Finding, LoopRule
 from ..messages import Loop
 from ..observe.noise import without_numbers
+from ..patterns import lazy
 from ..recent import Recent
 from .base import Detector
 
@@ -19,13 +19,13 @@ _TIMES_ALLOWED = 2  # A draft may be written out again.
 _CREDIT_FOR_NEW_TEXT = 3
 
 # A line; in a long line, a sentence; in a long sentence, a few words. No match depends on text past the lookahead.
-_SEGMENT = re.compile(r"[^\n]{0,200}+\n|[^\n]{0,200}?(?:[.!?;] |[。！？；，])|[^\n]{0,40} |[^\n]{24}")
+_SEGMENT = lazy(r"[^\n]{0,200}+\n|[^\n]{0,200}?(?:[.!?;] |[。！？；，])|[^\n]{0,40} |[^\n]{24}")
 _LOOKAHEAD = 202
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})(\w?)")
-_CODE_OR_TABLE = re.compile(r"[ \t|<{\[\"]")
-_LIST_ITEM = re.compile(r"[-*+>•·] |\*\*|#+ |\d+[.)、]|[^`]*(?: \| |\t)")
-_SENTENCE = re.compile(r"[^=(){}|#/*]*\w[.!?。！？][\"”]?\s*")
-_LETTER = re.compile(r"[^\W\d_]")
+_FENCE = lazy(r"\s*(`{3,}|~{3,})(\w?)")
+_CODE_OR_TABLE = lazy(r"[ \t|<{\[\"]")
+_LIST_ITEM = lazy(r"[-*+>•·] |\*\*|#+ |\d+[.)、]|[^`]*(?: \| |\t)")
+_SENTENCE = lazy(r"[^=(){}|#/*]*\w[.!?。！？][\"”]?\s*")
+_LETTER = lazy(r"[^\W\d_]")
 
 
 class _Channel:
