@@ -9,10 +9,10 @@ demo: .venv/demo-ready
 	$(BIN)/dsh-bridle demo
 
 test: lint $(OLD_HOST)/ready
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 quick: lint
-	$(BIN)/python -m pytest -n 2 --quick -q -rfE
+	$(BIN)/python -m pytest -n 2 --dist worksteal --quick -q -rfE
 
 lint: .venv/dev-ready node_modules/.package-lock.json
 	$(BIN)/ruff check .

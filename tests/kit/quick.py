@@ -5,9 +5,10 @@ import re
 import sys
 from pathlib import Path
 
+import playwright.sync_api
 import pytest
 
-HOST_OR_BROWSER = re.compile(r"deepseek_harness_runtime|[\\/]dsh(\.exe)?$|[\\/]playwright[\\/]|chromium", re.IGNORECASE)
+HOST_OR_BROWSER = re.compile(r"deepseek_harness_runtime|[\\/]dsh(\.exe)?$|chromium", re.IGNORECASE)
 COMMANDS_THAT_START_A_HOST = {"demo", "profile"}
 
 
@@ -18,6 +19,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if config.getoption("quick"):
         sys.addaudithook(_skip_at_launch)
+        # It launches from an event loop of its own, which a skip cannot leave.
+        playwright.sync_api.sync_playwright = lambda: pytest.skip("needs a browser")
         os.environ["PYTHONPATH"] = str(Path(__file__).with_name("no_host"))
 
 

@@ -286,6 +286,8 @@ TOOLS: Mapping[str, Tool] = {
     "exit_plan_mode": Tool(read=_plan_review, reads_errors=True),
     "subagent": Tool(read=_delegation, work="prompt"),
     "subagent_fork": Tool(read=_delegation, work="prompt"),
+    "subagent_claude_code": Tool(read=_delegation, work="prompt"),
+    "subagent_codex": Tool(read=_delegation, work="prompt"),
     "workflow": Tool(read=_delegation, work="script"),
     "ralph": Tool(read=_receipt(r"Ralph [^\n]*\nFinal report:\n")),
     "structured_output": Tool(read=_receipt(r"Structured output recorded\.\Z")),
