@@ -141,7 +141,6 @@ def test_waiting_for_a_file_to_appear():
         "服务繁忙",
         "HTTP 503" + " at f" * 200,
     ],
-    ids=lambda error: ascii(error[:20]),
 )
 def test_kinds_of_transient_error(error):
     assert Driver().play([did("get", error, error=True, url="a")] * 8).left_alone
