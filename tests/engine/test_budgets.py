@@ -118,14 +118,26 @@ def test_a_compaction_counts_but_foretells_no_step():
     [
         ({"max_cost_per_turn": 2}, [Usage(cost=2.5)], "The turn has used $2.50 of its budget of $2.00."),
         ({"max_cost_per_session": 2}, [Usage(cost=3)], "The conversation has used $3.00 of its budget of $2.00."),
-        ({"max_cost_per_day": 2, "currency": "CHF"}, [DaySpent(4, 1)], "Today's work has used 4.00 CHF of its budget of 4.00 CHF."),
+        (
+            {"max_cost_per_day": 2, "currency": "CHF"},
+            [DaySpent(4, 1)],
+            "Today's work has used 4.00 CHF of its budget of 4.00 CHF.",
+        ),
         ({"max_tokens_per_turn": 1000}, [Usage(1500)], "The turn has used 1,500 of its budget of 1,000 tokens."),
         ({"max_steps_per_turn": 1}, [], "The turn has reached its limit of 1 steps."),
-        ({"max_minutes_per_turn": 1}, [Step(time=0), Usage(time=90)], "The turn has used 1.5 of its budget of 1 minutes."),
-        ({"max_cost_per_day": 2, "currency": "CNY"}, [Usage(1)], "The budget is in CNY and the model's price is in USD"),
+        (
+            {"max_minutes_per_turn": 1},
+            [Step(time=0), Usage(time=90)],
+            "The turn has used 1.5 of its budget of 1 minutes.",
+        ),
+        (
+            {"max_cost_per_day": 2, "currency": "CNY"},
+            [Usage(1)],
+            "The budget is in CNY and the model's price is in USD",
+        ),
     ],
     ids=["turn", "session", "day", "tokens", "steps", "minutes", "rate"],
-)  # fmt: skip
+)
 def test_a_reason_gives_the_figures(config, events, reason):
     assert tell(engine_with(**config), *events, Step()).reason.startswith(reason)
 

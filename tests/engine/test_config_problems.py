@@ -35,8 +35,18 @@ def test_every_key_is_explained_in_both_languages():
 @pytest.mark.parametrize(
     ("raw", "key", "english", "chinese"),
     [
-        (3, "config", "config is 3; allowed: a mapping of repeatThreshold, consecutive", "repeatThreshold, consecutive"),
-        ({"tools": {"a": 3}}, "tools.a", "tools.a is 3; allowed: a mapping of repeatThreshold", "映射：repeatThreshold"),
+        (
+            3,
+            "config",
+            "config is 3; allowed: a mapping of repeatThreshold, consecutive",
+            "repeatThreshold, consecutive",
+        ),
+        (
+            {"tools": {"a": 3}},
+            "tools.a",
+            "tools.a is 3; allowed: a mapping of repeatThreshold",
+            "映射：repeatThreshold",
+        ),
         ({"odd": 1}, "odd", "odd is not a known key; allowed: repeatThreshold, consecutive", "odd 不是可用的设置项"),
         ({"prices": {"m": {"input": 1}}}, "prices.m", "prices.m is {'input': 1}; allowed: {input, cache", "cacheWrite"),
         ({"mode": ["json://secret"]}, "mode", "mode is not valid; allowed: 'enforce'", "mode 的值无效"),
@@ -44,7 +54,7 @@ def test_every_key_is_explained_in_both_languages():
         ({"usdRate": 7}, "currency", "usdRate is set, but currency is USD", "请同时设置 currency"),
     ],
     ids=["no mapping", "of a tool", "unknown", "price", "secret", "no rate", "no currency"],
-)  # fmt: skip
+)
 def test_a_problem_names_its_key(raw, key, english, chinese):
     problem = only_problem(raw)
     assert (problem.key, problem.text.en.startswith(english), chinese in problem.text.zh) == (key, True, True)

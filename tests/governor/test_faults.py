@@ -213,8 +213,9 @@ def test_cancelling_during_a_wrap_up(renewed, session):
 def test_cancelling_as_a_stream_is_cut(renewed, session):
     host = renewed()
     host.js("""() => void ctx.on('llm/stream', async function* (options, next) {
+      const agent = ctx.agents.get(options.sessionId);
       for await (const chunk of next()) {
-        if (chunk.reason?.failure?.code === 'BRIDLE_STREAM_CUT') ctx.agents.get(options.sessionId).cancel({kind: 'user'});
+        if (chunk.reason?.failure?.code === 'BRIDLE_STREAM_CUT') agent.cancel({kind: 'user'});
         yield chunk;
       }
     }, {prepend: true})""")

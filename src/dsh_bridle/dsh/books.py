@@ -98,7 +98,8 @@ class Books:
 
     def stopped(self, request: Stopped, answer: Answer) -> None:
         agent = self._engine.agent(request.agent)
-        halt, spend, language = agent.halt, agent.tree.purse.turn, self._language
+        halt, spend = agent.halt, agent.tree.purse.turn
+        language = self._language = request.language
 
         def tell() -> None:
             answer({"cost": spend.cost, "currency": self._config.currency})

@@ -79,6 +79,7 @@ class Stopped(BaseEvent, frozen=True):
     """The host has enforced the agent's stop for the first time. Answered by what the turn cost."""
 
     title: str = ""
+    language: Language = "auto"
 
 
 Request = Hello | Configure | Check | Open | Status | Keep | Hear | Who | Logged | Stopped | Event | HostResult

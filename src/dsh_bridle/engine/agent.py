@@ -1,6 +1,6 @@
 """Takes one agent's events through its budget and its loop rules, and their findings up the ladder."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from . import events
 from .budgets import Budget, TurnSpend

@@ -1,8 +1,6 @@
 """The caps. Those of a turn count from a person's latest message, so goal rounds and follow-ups cannot renew them."""
 
-from dataclasses import dataclass, field
-
-from msgspec import Struct
+from msgspec import Struct, field
 
 from .config import Config
 from .events import Usage
@@ -41,8 +39,7 @@ class Use(Struct, frozen=True):
         return round(self.used + steps * self.next_step - limit, 9) >= 0  # Ten tenths must make a whole.
 
 
-@dataclass(slots=True)
-class TurnSpend:
+class TurnSpend(Struct):
     """Of a whole tree."""
 
     started: float = 0
@@ -61,8 +58,7 @@ class TurnSpend:
         self.latest_time = time
 
 
-@dataclass(slots=True)
-class Total:
+class Total(Struct):
     """Of a conversation or a day. No message renews it, so the user can grant its budget once more."""
 
     cost: float = 0
@@ -72,8 +68,7 @@ class Total:
         return Use(key, self.cost, cap * (1 + self.grants), next_step, self.grants)
 
 
-@dataclass(slots=True)
-class Purse:
+class Purse(Struct):
     """What an agent and all of its subagents spend from."""
 
     day: Total

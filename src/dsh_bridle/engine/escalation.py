@@ -1,6 +1,6 @@
 """The ladder: warn, deny, wrap up, stop."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from .findings import Finding, Limit, LoopRule
 from .messages import Ladder

@@ -1,8 +1,9 @@
 """What a rule reports, and the verdict that it becomes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import StrEnum
+
+from msgspec import Struct, field
 
 from .config import Config, Language
 from .messages import Code, Ladder, Spent
@@ -46,8 +47,7 @@ Rule = LoopRule | Limit
 RULES: dict[str, Rule] = {rule.value: rule for kind in (LoopRule, Limit) for rule in kind}
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(Struct, frozen=True):
     action: Action
     rule: Rule
     code: Code

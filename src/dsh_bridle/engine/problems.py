@@ -1,6 +1,5 @@
 """What can be wrong with a setting, in words."""
 
-import re
 import reprlib
 from collections.abc import Iterable
 
@@ -22,7 +21,6 @@ class Problem(Struct, frozen=True):
     text: Text
 
 
-_URL = re.compile(r"\w://")
 _DETECTORS = "repeat, poll, stall, plateau, failure, stream, turns"
 _COUNT = Text("a whole number, 0 or more (0 turns it off)", "不小于 0 的整数（0 表示关闭）")
 _AMOUNT = Text("a number, 0 or more (0 turns it off)", "不小于 0 的数字（0 表示关闭）")
@@ -88,7 +86,7 @@ def rate_without_currency() -> Problem:
 
 def _refused(name: str, value: object, allowed: Text, *, secret: bool) -> Problem:
     """A notification's URL holds a secret, and a slip of indentation can put it under any key."""
-    if secret or _URL.search(str(value)):
+    if secret or "://" in str(value):
         found = Text(f"{name} is not valid", f"{name} 的值无效")
     else:
         found = Text(f"{name} is {reprlib.repr(value)}", f"{name} 的值是 {reprlib.repr(value)}")

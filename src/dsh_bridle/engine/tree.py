@@ -1,4 +1,4 @@
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from .budgets import Purse, Total, TurnSpend
 from .events import Totals
@@ -6,8 +6,7 @@ from .money import Currency, exchanged
 from .observe.team import Team
 
 
-@dataclass(slots=True, eq=False)
-class Tree:
+class Tree(Struct, eq=False):
     """What an agent and all of its subagents share."""
 
     top: str

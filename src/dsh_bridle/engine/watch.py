@@ -1,7 +1,8 @@
 """Watches one agent for loops: each outcome is observed, graded, remembered, and shown to the rules."""
 
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from . import events
 from .config import Config

@@ -1,7 +1,7 @@
 /** The language in which a person is spoken to. dsh/language.py decides alike. */
 
 /**
- * `auto` is the language that the person chose in the host's page, or else the system's.
+ * `auto` is the language that the person chose in the host's page, or in which it last showed, or else the system's.
  * @param {import('./types.js').Context} ctx
  * @param {unknown} setting
  * @returns {import('./texts.js').Language}
@@ -9,7 +9,7 @@
 export function languageOf(ctx, setting) {
   if (setting === 'en' || setting === 'zh') return setting;
   const { LC_ALL, LC_MESSAGES, LANG } = process.env;
-  const name = preference(ctx) || LC_ALL || LC_MESSAGES || LANG || systemLocale();
+  const name = preference(ctx) || ctx.get('bridlePage')?.language || LC_ALL || LC_MESSAGES || LANG || systemLocale();
   return /^zh/i.test(name) ? 'zh' : 'en';
 }
 

@@ -33,7 +33,7 @@ export function enforceStop(ctx, governor, agent, verdict) {
   if (isNew) {
     const record = tally.isTop ? journal.stop : null;
     const title = boundedName(ctx.get('sessionTitle')?.get(top.session)?.title ?? '');
-    governor.tell(tally, { type: 'Stopped', title }).then((spent) => {
+    governor.tell(tally, { type: 'Stopped', title, language: governor.language }).then((spent) => {
       if (!record || !spent || record.cost === spent.cost) return;
       Object.assign(record, spent); // A price was still being looked up.
       journal.save();

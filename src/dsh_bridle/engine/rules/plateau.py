@@ -1,8 +1,7 @@
 """Edit follows edit in the same places, and a check still says the same."""
 
-from dataclasses import replace
-
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..findings import Finding, LoopRule
 from ..memory import Outcome

@@ -1,8 +1,7 @@
 """Polls of something that is alive are spaced out, and waiting that brings nothing ends in time."""
 
-from dataclasses import replace
-
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..findings import Finding, LoopRule
 from ..memory import Outcome

@@ -1,6 +1,6 @@
 """A reply, the reasoning before it or the arguments of a call go in circles."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ..events import StreamText
 from ..findings import Finding, LoopRule
