@@ -221,7 +221,11 @@ def work(names):
     yield Scenario("edit then rebuild", rebuild)
     probes = each(lambda at: did("read", f"no file {NAMES[at]}", error=True, path=NAMES[at]), 8)
     yield Scenario("parallel probes fail", [probes, did("read", "here", path=file)])
-    for faults in (["timeout", "timeout", "503", "429", "ECONNRESET"], ["请求超时"] * 5):
+    for faults in (
+        ["timeout", "timeout", "503", "429", "ECONNRESET"],
+        ["请求超时"] * 5,
+        ["Frist", "Frist", "besetzt", "zu oft", "getrennt"],
+    ):
         tries = [did("get", fault, error=True, url=f"{item}.test") for fault in faults]
         yield Scenario("transient failures", [*tries, did("get", "the page", url=f"{item}.test")])
     yield Scenario("late difference", each(lambda at: did("scan", "banner. " * 250 + NEWS[at], path=folder), 15))

@@ -130,6 +130,7 @@ def test_a_wait(made):
         did("a", seconds=9.9),
         did("a", seconds=30, exit_code=1),
         did("a", "running", seconds=3.9),
+        shell("make", "building", seconds=15),
         known(did("wait", seconds=30), effect="read"),
         known(did("a", seconds=30), effect="poll", alive=True, ended={"alive": False}),
     ],

@@ -7,7 +7,7 @@ from .messages import Grade, Why
 from .observe import cues
 from .observe.attempt import Attempt
 from .observe.echo import Echo
-from .observe.likeness import has_prose, likeness, plan_of
+from .observe.likeness import has_prose, is_numbered_prose, likeness, plan_of
 from .observe.noise import clip, steady
 from .observe.novelty import Lines, News, Novelty
 from .observe.reading import BRIEF, Fault, Reading
@@ -34,8 +34,8 @@ class Sighting(Struct):
     times: int = 1
     """How often in a row it brought nothing new, with no change and no wait in between."""
     poll: bool = False
-    sampling: bool = False
-    """It is nothing but an id or a time, and not the one before."""
+    varies: bool = False
+    """The next may well differ: it is nothing but a new id or time, or the call has had different errors."""
     figures: tuple[float, ...] = ()
     rose: bool = False
     fell: bool = False
@@ -150,9 +150,9 @@ class Memory:
         if plan := plan_of(attempt):
             evidence.same_plan = self._alike.put(plan, began) is not None
         elif not (evidence.news is News.WORDS or evidence.failed):
-            twin_clock = self._alike.put(likeness(attempt), self.clock.seconds)
-            # Where nothing but a number is asked, a new number is an answer.
-            evidence.twin = twin_clock is not None and (evidence.news is not News.NUMBERS or has_prose(attempt))
+            twin_clock = self._alike.put(likeness(attempt, lists=reading.lists), self.clock.seconds)
+            # A new number is an answer, unless the call only numbers the same prose.
+            evidence.twin = twin_clock is not None and (evidence.news is not News.NUMBERS or is_numbered_prose(attempt))
             began = began if twin_clock is None else twin_clock
             evidence.empty = _is_empty(reading, evidence.news)
         evidence.waited = self.clock.waited_since(began)
@@ -178,7 +178,9 @@ class Memory:
         sighting.poll = evidence.poll = alive
         # A request that makes or says something is answered by a receipt, whose number is its id.
         evidence.moved = evidence.moved and (alive or not (attempt.creates or has_prose(attempt)))
-        sighting.sampling = sighting.sample != seen.sample
+        sighting.varies = sighting.sample != seen.sample or (
+            reading.is_error and (seen.varies or sighting.exact != seen.exact)
+        )
         self.clock.add_call(reading, is_poll=alive)
         evidence.waited = self.clock.waited_since(seen.wait_clock)
         if evidence.waited or evidence.by_person:
@@ -207,6 +209,6 @@ def _is_the_same(sighting: Sighting, seen: Sighting, evidence: Evidence) -> bool
 def _is_empty(reading: Reading, news: News) -> bool:
     if news is News.NOTHING:
         effect, tool = reading.attempt.call.effect, reading.attempt.tool
-        if effect == "read" if effect else len(reading.text) > BRIEF or cues.LOOK.is_in(tool):
+        if effect == "read" if effect else len(reading.text) > BRIEF or (reading.lists and cues.LOOK.is_in(tool)):
             return True
     return news is not News.NUMBERS and reading.found_nothing

@@ -22,14 +22,22 @@ def has_prose(attempt: Attempt) -> bool:
     return any(_PROSE.search(value[:_START]) for name, value in _strings(attempt) if name not in COMMANDS)
 
 
-def likeness(attempt: Attempt) -> str:
-    """Equal for calls in the same words, whatever their order and their counters."""
+def is_numbered_prose(attempt: Attempt) -> bool:
+    return any(type(value) is int for value in attempt.named.values()) and has_prose(attempt)
+
+
+def likeness(attempt: Attempt, *, lists: bool) -> str:
+    """Equal for calls in the same words, whatever their order and their counters.
+
+    In a call that `lists` lines, the number after a one-letter flag is taken for their count.
+    """
     prose, texts = has_prose(attempt), [name.lower() for name, _ in _strings(attempt) if len(name) > 1]
 
     def less_a_counter(match: re.Match[str]) -> str:
-        label = match[1] or match[2] or ""
+        if not (label := match[1] or match[2]):
+            return "" if lists else match[0]
         # A number counts the call if it comes with prose, or is named after a text, as `noteNumber` is after `note`.
-        counts = not label or prose or cues.TRY.is_in(label) or any(name in label.lower() for name in texts)
+        counts = prose or cues.TRY.is_in(label) or any(name in label.lower() for name in texts)
         return label if counts and not cues.THING.is_in(label) else match[0]
 
     text = unescaped(attempt.text)

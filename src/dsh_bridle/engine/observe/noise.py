@@ -34,7 +34,10 @@ _VALUE = r"""(?:_?(?:m?s|sec(?:ond)?s?|time))?[\s"':=#(]{1,4}[a-z_-]{0,16}+\d[\w
 _LABELLED_NOISE = [
     (word, lazy(re.escape(word) + rest, re.ASCII))
     for words, rest in (
-        (("pid", "elapsed", "uptime", "duration", "latency", "timestamp", "nonce", "(node"), _VALUE),
+        (
+            ("pid", "elapsed", "uptime", "duration", "latency", "timestamp", "nonce", "attempt", "retry", "(node"),
+            _VALUE,
+        ),
         (("req", "trace", "correlation"), r"(?:uest)?[ _-]?id" + _VALUE),
         (("req_",), r"(?=[a-z]{0,32}+\d)\w{8,}+"),
         (("localhost:", "127.0.0.1:"), r"[3-6]\d{4}\b"),  # A port that the system picked.

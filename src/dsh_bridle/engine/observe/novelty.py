@@ -15,6 +15,7 @@ GENERATION = 4800
 _FEW_LINES = 8
 _FEW_BYTES = 4096
 _MOST_FIGURES = 64
+_FRAME = 4  # So many known lines around each unseen one are only its frame.
 # One memory holds lines as they are and these three other kinds of key.
 _WHOLE, _LESS_ECHO, _LESS_NUMBERS = map(crc32, (b"whole", b"less echo", b"less numbers"))
 
@@ -45,7 +46,7 @@ class News(Enum):
 class Novelty(NamedTuple):
     news: News
     usual: bool
-    """Its known lines have come together like this before."""
+    """Its known lines are few, or have come together like this before."""
     exact: int
     """Equal for texts with the same lines in the same order."""
     skeleton: int
@@ -78,8 +79,8 @@ class Lines:
         news = self._news_in(unseen, echo)
         usual = False
         if news is not News.WORDS:
-            known = b"\n".join(line for key, line in keyed.items() if key not in new)
-            usual = not (known and self._is_new(crc32(known, _WHOLE)))
+            known = [line for key, line in keyed.items() if key not in new]
+            usual = not self._is_new(crc32(b"\n".join(known), _WHOLE)) or len(known) <= _FRAME * len(unseen)
         self._remember([*keyed, exact])
         return Novelty(news, usual, exact, crc32(whole.translate(None, b"0123456789")), unseen)
 
@@ -110,7 +111,7 @@ class Lines:
 
 def _lines_of(text: str) -> list[bytes]:
     data = text.encode(errors="surrogatepass")
-    if b"\n" not in data:
+    if b"\n" not in data and not data.isdigit():
         data = data[: (data + data).find(data, 1)]  # Saying a thing twice adds nothing.
     elif data.count(b"\n") + 1 >= _LINES_OF_A_LISTING:
         data = _NUMBERING.sub(b"\n", b"\n" + data)

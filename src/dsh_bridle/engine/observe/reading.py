@@ -82,6 +82,10 @@ class Reading:
         return self.says_no or (len(self.text) <= BRIEF and self._says(cues.NOTHING, self.text))
 
     @property
+    def lists(self) -> bool:
+        return "\n" in self.text
+
+    @property
     def sample(self) -> str | None:
         """For a result that is nothing but an id or a time: equal only if that is."""
         return digest(self.raw) if NOISE in self.text and _ONLY_NOISE.fullmatch(self.text) else None

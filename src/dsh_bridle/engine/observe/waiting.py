@@ -92,10 +92,10 @@ def _blocked(reading: Reading, seconds: float, is_poll: bool) -> bool:
     effect, tool = reading.attempt.call.effect, reading.attempt.tool
     if reading.result.alive is False:
         return False  # It saw a job to its end, so the time was the job's work.
-    if is_poll or effect:
-        return (is_poll or effect == "poll") and seconds >= _BLOCKING_SECONDS
+    if effect:
+        return effect == "poll" and seconds >= _BLOCKING_SECONDS
     return (
-        (seconds >= _BLOCKING_SECONDS and cues.WAIT.is_in(tool))
+        (seconds >= _BLOCKING_SECONDS and ((is_poll and not reading.attempt.command) or cues.WAIT.is_in(tool)))
         or (seconds >= PATIENT_SECONDS and cues.STATUS.is_in(tool))
         or (seconds >= _SILENT_SECONDS and not (reading.text or reading.failed))
     )

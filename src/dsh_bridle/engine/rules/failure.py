@@ -46,7 +46,8 @@ class Failure(Detector):
         streak = self._streaks.get(attempt.tool)
         if streak is None or not 0 < attempt.rules.consecutive_failure_threshold <= round(streak.weight, 6):
             return None
-        if attempt.key not in streak.calls or self.memory.unchanged(attempt) is None:
+        seen = self.memory.unchanged(attempt)
+        if attempt.key not in streak.calls or seen is None or seen.varies:
             return None  # A trial.
         return self.finding("deny", Loop.PAUSED, tool=quoted(attempt.tool), times=streak.steps)
 

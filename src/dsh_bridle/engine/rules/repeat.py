@@ -38,10 +38,7 @@ class Repeat(Detector):
 
 
 def _allowed(attempt: Attempt, latest: Sighting | None) -> int:
-    if latest and latest.fault:
-        room = TRANSIENT_ROOM if latest.fault is Fault.TRANSIENT else 1
-    elif attempt.presses_a_key:
-        room = KEY_ROOM
-    else:
-        room = TRANSIENT_ROOM if latest and latest.sampling else 1
-    return attempt.rules.repeat_threshold * room
+    if latest and (latest.varies or latest.fault is Fault.TRANSIENT):
+        return attempt.rules.repeat_threshold * TRANSIENT_ROOM
+    is_key = attempt.presses_a_key and not (latest and latest.fault)
+    return attempt.rules.repeat_threshold * (KEY_ROOM if is_key else 1)
