@@ -250,6 +250,15 @@ def test_a_grant_covers_each_budget_that_is_spent_or_has_stopped_the_turn_and_no
     assert grants_after(1, max_cost_per_day=10) == (0, 0)
 
 
+@pytest.mark.parametrize(
+    ("day", "grants"), [(DaySpent(4.9), 0), (DaySpent(5), 1), (DaySpent(10, 1), 1), (DaySpent(0, 2), 2)]
+)
+def test_a_grant_adds_nothing_to_a_day_that_has_since_been_renewed(day, grants):
+    engine = engine_with(max_cost_per_day=10)
+    tell(engine, Usage(cost=10), Step(), day, Grant())
+    assert engine.day.grants == grants
+
+
 def test_a_request_with_no_price_stops_a_money_budget_until_something_changes():
     assert tell(engine_with(max_steps_per_turn=9), Usage(5), Step()) is None
     engine = engine_with(max_cost_per_day=9)

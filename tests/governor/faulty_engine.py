@@ -32,7 +32,7 @@ def on_call_with_fault(detector, attempt):
 serve.Session.answer, Repeat.on_call = answer_with_fault, on_call_with_fault
 if FAULT == "version":
     serve.VERSION = "99.0"
-if FAULT == "crashes":
+if FAULT == "crashes" and not Path(os.environ["ENGINE_STARTS"]).with_name("mended").exists():
     serve.serve = lambda: sys.exit("planted crash")
 if FAULT == "mute":
     serve.serve = lambda: time.sleep(600)

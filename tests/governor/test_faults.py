@@ -120,7 +120,7 @@ def test_an_engine_that_cannot_start(governed, faulty, tmp_path, fault, cause):
     if fault == "gone":
         host = governed(perf_row(), env={"DSH_BRIDLE_PYTHON": str(tmp_path / "gone")}, denyTools=["secret"])
     else:
-        host = faulty(fault, perf_row(), denyTools=["secret"])
+        host = faulty(fault, perf_row(), denyTools=["secret"], prices=PRICES)
         starts = wait_for(lambda: (found := times_in(tmp_path / "starts"))[2:] and found)
         assert starts[1] - starts[0] >= 1
         assert starts[2] - starts[1] >= 2
@@ -132,6 +132,9 @@ def test_an_engine_that_cannot_start(governed, faulty, tmp_path, fault, cause):
     status = host.command("s", "/bridle")["text"]
     assert cause in status
     assert "viewCache: on" in status
+    if fault == "crashes":
+        (tmp_path / "mended").touch()
+        assert wait_for(lambda: snapshot(host, "s")["cost"], 90) == {"turn": 7, "session": 7, "day": 7}
 
 
 def times_in(path):

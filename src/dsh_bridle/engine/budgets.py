@@ -156,8 +156,10 @@ class Budget:
             (Limit.SESSION_COST, self._purse.session, self.config.max_cost_per_session),
         ):
             if cap:
-                spent_budgets = int(round(total.cost / cap, 9))
-                total.grants = max(spent_budgets, total.grants + (halt is not None and halt.rule is rule))
+                # A wrap-up can come early. But a new day, or a grant in another conversation, has left enough already.
+                spent = round(total.cost / cap, 9)
+                has_stopped = halt is not None and halt.rule is rule and spent >= total.grants + 0.5
+                total.grants = max(total.grants + has_stopped, int(spent))
 
     def _without_rate(self) -> Finding | None:
         if not self._purse.unpriced:
