@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -110,7 +111,9 @@ def measure(megabytes: int, logs: int, other: Path | None) -> tuple[Cost, Cost |
     with tempfile.TemporaryDirectory() as home:
         folders = (Path(home, "sessions", "--p--", f"run{number}") for number in range(logs))
         calls = sum(write_log(folder, megabytes * 10**6 // logs) for folder in folders)
-        return replay(home, calls), replay(home, calls, other) if other else None
+        with ThreadPoolExecutor() as pool:  # At the same time, so that a busy machine slows both alike.
+            theirs = pool.submit(replay, home, calls, other) if other else None
+            return replay(home, calls), theirs.result() if theirs else None
 
 
 @click.command(help=__doc__)

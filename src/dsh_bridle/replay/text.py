@@ -28,7 +28,7 @@ def lines(review: Review, width: int) -> Iterator[Text]:
     if not summary.runs:
         return
     yield from _table(summary, words, width)
-    if summary.ledger.total.tokens:
+    if summary.ledger.total.tokens or summary.ledger.total.cost:
         days = {day: spend for day, spend in summary.ledger.by_day.items() if day}
         yield from _breakdown("day", dict(sorted(days.items(), reverse=True)), _DAYS, words)
         yield from _breakdown("project", _dearest(summary.by_project), _LARGEST, words)
@@ -161,7 +161,7 @@ def _totals(review: Review) -> Iterator[Text]:
         return Text(_cells([words(key) + words("colon")], [_LABEL_WIDTH]) + text)
 
     yield Text(printable(scope(review)), "bold")
-    if summary.ledger.total.tokens:
+    if summary.ledger.total.tokens or summary.ledger.total.cost:
         for key, amount, detail in totals(review)[: None if summary.flagged else 2]:
             yield line(key, amount + words("comma") + detail)
     else:
