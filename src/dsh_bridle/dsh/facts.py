@@ -1,8 +1,8 @@
 """Adds what the table of built-in tools declares to the events of a live run or of a log."""
 
-from dataclasses import dataclass
 from zlib import crc32
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..engine.events import Call, Event, Report, Result
@@ -20,14 +20,12 @@ class HostResult(Result, frozen=True):
     """The length of `meta.diffs`."""
 
 
-@dataclass(slots=True)
-class _Job:
+class _Job(Struct):
     work: str
     alive: bool = True
 
 
-@dataclass(slots=True)
-class _Asked:
+class _Asked(Struct):
     tool: Tool
     work: str
     job: _Job | None

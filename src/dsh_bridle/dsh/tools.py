@@ -6,18 +6,19 @@ and turns them into facts. It looks only where the host puts them, which is at t
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
+
 from ..engine.events import Effect
+from ..engine.patterns import lazy
 
 NO_CODE = -1
 """The exit code of a command that was killed or timed out."""
 _ENDING = 2000
 
 
-@dataclass(slots=True)
-class Output:
+class Output(Struct):
     """A result while it is being read. The fields are those of `Result`, and the last two."""
 
     text: str
@@ -56,7 +57,7 @@ def _as_is(_output: Output) -> None:
 
 def _receipt(words: str, *, changed: bool | None = None) -> Reader:
     """For a tool that starts its answer with fixed words."""
-    pattern = re.compile(words)
+    pattern = lazy(words)
 
     def read(output: Output) -> None:
         if output.cut_start(pattern):
@@ -65,7 +66,7 @@ def _receipt(words: str, *, changed: bool | None = None) -> Reader:
     return read
 
 
-_SPILL = re.compile(r"\(Omitted \d+ bytes\.[^\n]* stored at: [^\n]*\)")
+_SPILL = lazy(r"\(Omitted \d+ bytes\.[^\n]* stored at: [^\n]*\)")
 _GAP = "\n\n[...]\n\n"
 
 
@@ -77,14 +78,14 @@ def unspill(output: Output) -> None:
             output.text = head.rpartition("\n")[0] + tail[tail.index("\n") :]
 
 
-_JOB_STARTED = re.compile(r"started background (?:subagent )?job (\S+)\Z")
-_PROMOTED = re.compile(r"\[still running after \d+ms; moved to background job (\S+)\]\nThe command keeps [^\n]*")
-_EXIT_CODE = re.compile(r"\[(?:exit code:|Command finished with exit code) (-?\d{1,10}|null)\]")
-_KILLED = re.compile(r"^\[killed by signal: \w+\]\Z|^\[timed out after \d+ms\]\Z", re.MULTILINE)
-_SHELL_RESET = re.compile(r"The persistent \w+ shell was reset; [^\n]*")
-_SHELL_EXITED = re.compile(r"\[shell exited: code (-?\d{1,10})\]")
-_DROPPED = re.compile(r"^\[(?:output truncated|some output was dropped from memory); full output: .*\]$", re.MULTILINE)
-_NO_OUTPUT = re.compile(r"\(no (?:new |retained |startup )?output\)(?:\n|\Z)|\[stderr\]\n")
+_JOB_STARTED = lazy(r"started background (?:subagent )?job (\S+)\Z")
+_PROMOTED = lazy(r"\[still running after \d+ms; moved to background job (\S+)\]\nThe command keeps [^\n]*")
+_EXIT_CODE = lazy(r"\[(?:exit code:|Command finished with exit code) (-?\d{1,10}|null)\]")
+_KILLED = lazy(r"^\[killed by signal: \w+\]\Z|^\[timed out after \d+ms\]\Z", re.MULTILINE)
+_SHELL_RESET = lazy(r"The persistent \w+ shell was reset; [^\n]*")
+_SHELL_EXITED = lazy(r"\[shell exited: code (-?\d{1,10})\]")
+_DROPPED = lazy(r"^\[(?:output truncated|some output was dropped from memory); full output: .*\]$", re.MULTILINE)
+_NO_OUTPUT = lazy(r"\(no (?:new |retained |startup )?output\)(?:\n|\Z)|\[stderr\]\n")
 
 
 def _shell(output: Output) -> None:
@@ -112,7 +113,7 @@ def _streams(output: Output) -> None:
         output.text = _DROPPED.sub("[truncated]", output.text)  # The engine then knows that the start is arbitrary.
 
 
-_STATUS = re.compile(
+_STATUS = lazy(
     r"\[status: (?P<status>\w+)(?:, (?:exit code: (?P<code>-?\d{1,10})(?:; )?)?(?P<detail>.*))?\]", re.DOTALL
 )
 _LIVE = ("running", "stopping")
@@ -128,7 +129,7 @@ def _job_output(output: Output) -> None:
 
 def _listing(live: str) -> Reader:
     """For a list of jobs or of agents, in which `live` finds one that still runs."""
-    pattern = re.compile(live, re.MULTILINE)
+    pattern = lazy(live, re.MULTILINE)
 
     def read(output: Output) -> None:
         output.alive = pattern.search(output.text) is not None
@@ -140,11 +141,11 @@ def _wait_agent(output: Output) -> None:
     output.alive = '"noProgress":' not in output.text
 
 
-_SENT = re.compile(
+_SENT = lazy(
     r"\[wait: \w+\]\n\[session: (?:running|exited code=(-?\d{1,10}|null) signal=\w+)\](?:\n\[output truncated\])?"
 )
-_LINES = re.compile(r"\[lines: \d+-\d+ of \d+\](?:\n\[output truncated\])?")
-_OPENED = re.compile(r"started terminal session [^\n]*\n")
+_LINES = lazy(r"\[lines: \d+-\d+ of \d+\](?:\n\[output truncated\])?")
+_OPENED = lazy(r"started terminal session [^\n]*\n")
 
 
 def _terminal(output: Output) -> None:
@@ -158,9 +159,9 @@ def _terminal(output: Output) -> None:
     _streams(output)
 
 
-_FILE_START = re.compile(r"<path>[^\n]*</path>\n<type>\w+</type>\n<content>\n")
-_FILE_END = re.compile(r"\((?:End of file|Showing lines|Output capped)[^\n]*\)\n</content>")
-_WRITTEN = re.compile(r"(Created|Updated) file\n</content>")
+_FILE_START = lazy(r"<path>[^\n]*</path>\n<type>\w+</type>\n<content>\n")
+_FILE_END = lazy(r"\((?:End of file|Showing lines|Output capped)[^\n]*\)\n</content>")
+_WRITTEN = lazy(r"(Created|Updated) file\n</content>")
 
 
 def _read(output: Output) -> None:
@@ -177,8 +178,8 @@ _edit = _receipt(
     r"(?:The file [^\n]* has been (?:updated|edited)|New file created successfully at: )[^\n]*\Z", changed=True
 )
 
-_FOUND = re.compile(r"(?:No files found|No matches found)\Z|Found \d+(?: of \d+)? match(?:es)?\n+")
-_REST_STORED = re.compile(r"\([^\n]* result (?:stored at: |could not be saved)[^\n]*\)")
+_FOUND = lazy(r"(?:No files found|No matches found)\Z|Found \d+(?: of \d+)? match(?:es)?\n+")
+_REST_STORED = lazy(r"\([^\n]* result (?:stored at: |could not be saved)[^\n]*\)")
 
 
 def _file_search(output: Output) -> None:
@@ -186,9 +187,9 @@ def _file_search(output: Output) -> None:
     output.cut_end(output.text[-_ENDING:].rpartition("\n")[2], _REST_STORED)
 
 
-_FETCHED = re.compile(r"Fetched \S+ \(HTTP (\d{3})\)\n*")
-_UNTRUSTED = re.compile(r"External web content follows\.[^\n]*\n*")
-_CITE = re.compile(r"Cite the relevant URLs[^\n]*")
+_FETCHED = lazy(r"Fetched \S+ \(HTTP (\d{3})\)\n*")
+_UNTRUSTED = lazy(r"External web content follows\.[^\n]*\n*")
+_CITE = lazy(r"Cite the relevant URLs[^\n]*")
 
 
 def _web_fetch(output: Output) -> None:
@@ -203,7 +204,7 @@ def _web_search(output: Output) -> None:
     output.text = output.text.removeprefix("No results found.")
 
 
-_GOAL_COUNTS = re.compile(r',"(?:revision|roundsStarted)":\d+')
+_GOAL_COUNTS = lazy(r',"(?:revision|roundsStarted)":\d+')
 
 
 def _goal(output: Output) -> None:
@@ -223,9 +224,9 @@ def _plan_review(output: Output) -> None:
     output.is_error = not output.by_person
 
 
-_WORKFLOW_STARTED = re.compile(r'workflow "[^\n]*" started in the background as job (\S+)\. [^\n]*\Z')
-_WORKFLOW_DONE = re.compile(r'workflow "[^\n]*" completed \(\d+ agents?\)\.\nReturn value:\n')
-_SUBAGENT_STARTED = re.compile(r"started subagent \S+\Z")
+_WORKFLOW_STARTED = lazy(r'workflow "[^\n]*" started in the background as job (\S+)\. [^\n]*\Z')
+_WORKFLOW_DONE = lazy(r'workflow "[^\n]*" completed \(\d+ agents?\)\.\nReturn value:\n')
+_SUBAGENT_STARTED = lazy(r"started subagent \S+\Z")
 
 
 def _delegation(output: Output) -> None:
@@ -235,8 +236,7 @@ def _delegation(output: Output) -> None:
         output.cut_start(_WORKFLOW_DONE)
 
 
-@dataclass(frozen=True, slots=True)
-class Tool:
+class Tool(Struct, frozen=True):
     effect: Effect | Callable[[Mapping[str, Any]], Effect | None] | None = None
     """None where it depends on what is asked. A page or a terminal may be polled, so a cue or a setting decides."""
     read: Reader = _as_is
@@ -323,8 +323,8 @@ TOOLS: Mapping[str, Tool] = {
     "cordis_stop": _OTHER,
 }
 
-_JOB_REPORT = re.compile(r"background job (\S+) ")
-_AGENT_REPORT = re.compile(
+_JOB_REPORT = lazy(r"background job (\S+) ")
+_AGENT_REPORT = lazy(
     r"Agent \S+ sent a message: \n?"
     r"|Background subagent \S+ (?:finished(?: and will|\. It cannot) [^\n]*\n(?:Its closing message:\n|It left no .*))?"
 )
