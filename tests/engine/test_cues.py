@@ -15,6 +15,7 @@ def test_a_cue_matches_its_examples_and_not_its_near_misses(cue):
 
 
 @each_cue
+@pytest.mark.slow
 def test_a_cue_earns_its_place(cue):
     with without(cue):
         assert not all(scenario.holds(scenario.play()) for scenario in scenarios())

@@ -215,7 +215,7 @@ def test_one_picture_again_and_again(host):
     assert_stopped(host, each_step(lambda _: call("read_image", file_path="screen.png")), 10, "repeat")
 
 
-@pytest.mark.parametrize("wait", [True, False], ids=["waiting", "polling"])
+@pytest.mark.parametrize("wait", [True, False], ids=["waiting", "after its end"])
 def test_a_failing_command_rerun_as_a_background_job(host, session, wait):
     def script(request):
         if request.number >= 60:

@@ -65,6 +65,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("fault", DAMAGE)
+@pytest.mark.slow
 def test_a_fault_is_named_and_the_named_cure_works(installed, fault):
     DAMAGE[fault](installed)
     output = installed.run("doctor", status=1)
@@ -89,6 +90,7 @@ def test_a_fault_is_named_and_the_named_cure_works(installed, fault):
     ],
 )
 @pytest.mark.parametrize("file", ["patch", "home_patch"])
+@pytest.mark.slow
 def test_a_fault_in_a_patch_is_named_with_its_file(installed, file, patch, fault):
     installed.write(path := getattr(installed, file), patch)
     output = installed.run("doctor", status=1)
@@ -105,6 +107,7 @@ def test_a_fault_in_a_patch_is_named_with_its_file(installed, file, patch, fault
         "- {id: bridle-governor, config: {maxTokensPerTurn: 1e6}}",
     ],
 )
+@pytest.mark.slow
 def test_what_the_user_chose_is_no_fault(installed, patch):
     installed.write(installed.patch, patch)
     assert "FAIL" not in installed.run("doctor")
@@ -155,6 +158,7 @@ DENY_LIST = "- id: bridle-governor\n  config:\n    denyTools: [bash]\n"
         (BUDGET.replace("bridle-governor", "dsh-bridle"), "No row has the id dsh-bridle"),
     ],
 )
+@pytest.mark.slow
 def test_a_setting_that_would_not_apply(installed, patch, complaint):
     installed.write(installed.patch, patch)
     assert complaint in installed.run("doctor", status=1)

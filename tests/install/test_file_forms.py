@@ -38,6 +38,7 @@ PATCHES = {
 
 @pytest.mark.parametrize("edited", [False, True])
 @pytest.mark.parametrize("text", PATCHES.values(), ids=PATCHES)
+@pytest.mark.slow
 def test_each_form_of_patch_is_migrated_and_restored(unused_home, text, edited):
     home = unused_home
     home.make_profile(text)

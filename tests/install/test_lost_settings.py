@@ -34,6 +34,7 @@ def installed(home):
         (BUDGET + "  insert: [{name: other}]\n", "since it has `insert` too"),
     ],
 )
+@pytest.mark.slow
 def test_a_setting_that_will_not_take_effect_fails(installed, patch, complaint):
     installed.write(installed.patch, patch)
     output = installed.run("doctor", status=1)
