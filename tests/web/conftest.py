@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from dsh_bridle.dsh.scripted.web import OFFLINE_BROWSER
 from kit.page import Site, Tab
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 30_000
 
 expect.set_options(timeout=PATIENCE_MS)
 

@@ -75,6 +75,7 @@ export interface Outcome {
 
 export interface Trial {
   runs: number;
+  blank_runs: number;
   currency: string;
   problems: string[];
   comparison: {

@@ -53,7 +53,8 @@ export function HistoryTrial({ changes, ready }) {
 }
 
 /** @param {Trial} trial */
-function result({ runs, currency, problems, comparison }) {
+function result({ currency, problems, comparison, ...counts }) {
+  const runs = counts.runs - counts.blank_runs;
   const { changed, before, after } = comparison;
   const saved = after.saved_cost - before.saved_cost;
   const unlisted = changed - comparison.runs.length;
