@@ -1,7 +1,7 @@
 """Runs a many-tools workload with dsh-bridle, and compares each time with the stock host's and with the limit.
 
 DRIVER is the workload, a host plugin that reads BENCH_* variables and prints one JSON line. The limit is stock's time
-when no plugin listens. Exits nonzero if the agents end up seeing anything other than on stock, or if a target is missed.
+when no plugin listens. Exits nonzero if agents end up seeing anything other than on stock, or if a target is missed.
 """
 
 import json

@@ -71,7 +71,7 @@ def test_the_key_of_a_deleted_optimisation_is_accepted_and_does_nothing(stock, k
 
 def test_errors_keep_the_callers_frames(stock, fast):
     expected = stock.play("upkeep.errorsAndTheirFrames")
-    assert [names_the_caller for _message, names_the_caller in expected] == [True] * 4
+    assert [names_the_caller for _message, names_the_caller in expected] == [True] * 5
     assert fast.play("upkeep.errorsAndTheirFrames") == expected
 
 

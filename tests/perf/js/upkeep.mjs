@@ -90,7 +90,12 @@ export async function errorsAndTheirFrames(lab) {
   const { ctx } = lab;
   const { tools } = ctx;
   let gone;
-  await (await lab.plugin((own) => (gone = own.tools))).dispose();
+  let whileUnloading;
+  const fiber = await lab.plugin((own) => {
+    gone = own.tools;
+    own.effect(() => () => void (whileUnloading = new Error('unloading')));
+  });
+  await fiber.dispose();
   tools.register(tool('t_a'));
   ctx.on('tools/change', () => void (tools.get('t_b') && null.refused));
   const failures = [() => ctx.nonesuch, () => tools.register(tool('t_a')), () => tools.register(tool('t_b')), () => gone.register(tool('t_c'))];
@@ -98,7 +103,7 @@ export async function errorsAndTheirFrames(lab) {
   Error.stackTraceLimit = 50; // Wrappers add frames.
   const errors = await Promise.all(failures.map((fail) => Promise.try(fail).catch((error) => error)));
   Error.stackTraceLimit = limit;
-  return errors.map(({ message, stack }) => [message, stack.includes('upkeep.mjs')]);
+  return [...errors, whileUnloading].map(({ message, stack }) => [message, stack.includes('upkeep.mjs')]);
 }
 
 export async function manySdkTexts(lab, count) {
