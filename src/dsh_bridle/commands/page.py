@@ -6,7 +6,7 @@ import sys
 import click
 
 from ..dsh.home.profiles import Profile, choose_profile, dsh_home
-from ..dsh.install.settings import save_settings
+from ..dsh.install.saving import save_settings
 from .options import profile_option
 
 
