@@ -32,7 +32,7 @@ const VIEWS = [
 export async function start(root, react) {
   adoptReact(react);
   const sheet = new CSSStyleSheet();
-  await sheet.replace(await styles('base', 'conversation', 'settings'));
+  await sheet.replace(await styles('base', 'conversation', 'form'));
   using(root, ['slots', 'locale', 'remote'], (ctx) => {
     /** @type {{dispose: () => void} | null} */
     let shown = null;

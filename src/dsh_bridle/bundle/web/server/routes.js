@@ -1,7 +1,7 @@
 /** What the page may ask. Every route goes through `connection`, which demands the host's login. */
 import { clientFiles } from './client-files.js';
+import { checkSettings, readSettings, saveSettings } from './form.js';
 import { lastTurn } from './last-turn.js';
-import { checkSettings, readSettings, saveSettings } from './settings.js';
 import { status } from './status.js';
 import { tryOnHistory } from './trial.js';
 

@@ -1,6 +1,6 @@
 /** "Try on my history": `replay` with the unsaved settings, passed on line by line. */
+import { draftOf, readSettings } from './form.js';
 import { runCommand } from './python.js';
-import { draftOf, readSettings } from './settings.js';
 
 const REPLAY = ['replay', '--config', '-', '--summary', '--progress'];
 const MOST_RUNS = 50;
