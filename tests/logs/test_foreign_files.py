@@ -8,7 +8,7 @@ from logs.samples import Log, Reading, frame
 
 from dsh_bridle.dsh.logs import lines
 from dsh_bridle.dsh.logs.items import Opened
-from dsh_bridle.engine.events import Call, Result
+from dsh_bridle.engine.events import Call, Result, StreamText, Usage
 
 PARENT = Log("parent").turn().loop(3).step().call("subagent", {"prompt": "Help."})
 CHILD = PARENT.child("child").turn("Help.").bash("ls")
@@ -125,12 +125,41 @@ def test_other_names_for_a_key_are_read(tmp_path, step, call):
 
 
 @pytest.mark.parametrize(
+    "usage",
+    [
+        {"input_tokens": 2, "cache_read_input_tokens": 7},
+        {"prompt_tokens": 9, "prompt_tokens_details": {"cached_tokens": 7}},
+        {"prompt_tokens": 9, "prompt_cache_hit_tokens": 7, "prompt_cache_miss_tokens": 2},
+    ],
+)
+def test_the_cache_is_counted_as_each_api_means_it(tmp_path, usage):
+    step = {"type": "step", "usage": {**usage, "output_tokens": 1}, "content": "Hello."}
+    read = Reading(jsonl(tmp_path, {"id": "a", "events": [step]}))
+    assert [(each.input_tokens, each.cache_tokens) for each in read.of(Usage)] == [(2, 7)]
+    assert [each.text for each in read.of(StreamText)] == ["Hello."]
+
+
+def test_a_failure_is_known_by_its_usual_names(tmp_path):
+    marks = [{"error": "No."}, {"success": False}, {"status": "error"}, {"error": None, "ok": True, "status": 0}]
+    calls = [{"type": "call", "tool": "sh", "args": {}, "result": "", **mark} for mark in marks]
+    read = Reading(jsonl(tmp_path, {"id": "a", "events": calls}))
+    assert [result.is_error for result in read.of(Result)] == [True, True, True, False]
+
+
+def test_a_json_array_is_told_from_json_lines(tmp_path):
+    (path := tmp_path / "runs.json").write_text(json.dumps([{"id": "a", "events": []}], indent=2), encoding="utf-8")
+    assert "one JSON object on each line" in Reading(path).problems[0]
+
+
+@pytest.mark.parametrize(
     ("event", "cause"),
     [
         ({"type": "call", "tool": "sh", "args": {}, "stdout": "no"}, "has no `result`, but has 'stdout'"),
         ({"type": "call", "tool": "sh", "argv": ["ls"], "result": ""}, "has no `args`, but has 'argv'"),
         ({"type": "call", "tool": "sh", "input": 1, "params": 2}, "has both `input` and `params`"),
         ({"type": "step", "total_tokens": 9}, "has no `input_tokens`, but has 'total_tokens'"),
+        ({"type": "step", "input_tokens": 9, "output_tokens": 1, "cached_tokens": 5}, "but has 'cached_tokens'"),
+        ({"type": "step", "tool_calls": [{"name": "sh"}]}, "no `call` event, but a step has 'tool_calls'"),
         ({"type": "tool_use"}, "Invalid value 'tool_use'"),
     ],
 )

@@ -135,6 +135,20 @@ def test_what_the_governor_really_did_is_read_once(tmp_path):
     assert [result.blocked for result in read.of(Result)] == [True, True, False]
 
 
+@pytest.mark.parametrize(
+    "hint",
+    [
+        "If the repetition is intended, `/bridle off` pauses the loop rules for this conversation.",
+        "To allow more, change `maxStepsPerTurn`.",
+    ],
+)
+def test_a_stop_in_the_first_release_s_words_keeps_its_reason(tmp_path, hint):
+    reason = "`bash` repeated the same result 3 times. Calls were denied in 3 steps."
+    message = f"[dsh-bridle: repeat] dsh-bridle stopped this turn. {reason} Send a message to continue. {hint}"
+    log = Log().turn().end(kind="error", error={"code": "BRIDLE_STOPPED", "message": message})
+    assert [mark.reason for mark in Reading(log.save(tmp_path)).of(Enforced)] == [reason]
+
+
 def test_recorded_runs_are_read_one_a_line(tmp_path):
     events = [
         {"type": "user"},

@@ -23,6 +23,10 @@ class _User(Struct, tag="user"):
 class _Step(Struct, tag="step"):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    prompt_cache_hit_tokens: Count | None = None
+    """The part of `input_tokens` that came from the cache."""
     text: str | None = None
     model: Any = None
 
@@ -45,6 +49,8 @@ _OTHER_NAMES: dict[str, dict[str, tuple[str, ...]]] = {
     "step": {
         "input_tokens": ("prompt_tokens", "inputTokens", "promptTokens"),
         "output_tokens": ("completion_tokens", "outputTokens", "completionTokens"),
+        "cache_read_tokens": ("cache_read_input_tokens", "cacheReadTokens", "cache_tokens"),
+        "cache_write_tokens": ("cache_creation_input_tokens", "cacheWriteTokens"),
     },
     "call": {
         "tool": ("name", "tool_name", "toolName"),
@@ -56,6 +62,8 @@ _OTHER_NAMES: dict[str, dict[str, tuple[str, ...]]] = {
 }
 _CALL_KEYS = {"type", *_Call.__struct_fields__}
 _LABEL = re.compile(r"(?:\w*_)?(?:id|time|timestamp|at|ts)|\w*(?:Id|Time|At)")
+_CACHE_KEYS = ("cache_read_tokens", "cache_write_tokens", "prompt_cache_hit_tokens")
+_HOLDS_CALLS = re.compile(r"tool|call|action", re.IGNORECASE)
 _COUNTS_TOKENS = re.compile(r"token|usage", re.IGNORECASE)
 
 
@@ -72,21 +80,51 @@ def read_run(path: Path, line: bytes) -> Iterator[Item]:
             _require_not_renamed(calls, ours, {key for call in calls for key in call if _may_be_content(call, key)})
         for ours in ("input_tokens", "output_tokens"):
             _require_not_renamed(steps, ours, {key for step in steps for key in step if _may_be_usage(step, key)})
+        if not any(key in step for step in steps for key in _CACHE_KEYS):
+            cached = {key for step in steps for key in step if "cache" in key.lower() and _may_be_usage(step, key)}
+            _require_not_renamed(steps, "cache_read_tokens", cached)
+        if not calls:
+            _require_no_calls_inside(steps)
     return _items(path, msgspec.convert(record, _Run, strict=False))  # A data frame writes 9 as 9.0.
 
 
 def _with_our_names(events: list[Any], kind: str) -> list[dict[str, Any]]:
     found = [event for event in events if isinstance(event, dict) and event.get("type") == kind]
     for event in found:
-        if kind == "step" and isinstance(usage := event.get("usage"), dict):
-            del event["usage"]
-            event.update(usage | event)
+        if kind == "step":
+            _flatten_step(event)
         for ours, others in _OTHER_NAMES[kind].items():
             if event.get(ours) is None and (given := [name for name in others if event.get(name) is not None]):
                 if any(event[name] != event[given[0]] for name in given):
                     raise ValueError(f"a {kind} has both `{given[0]}` and `{given[1]}`; rename one to `{ours}`")
                 event[ours] = [event.pop(name) for name in given][-1]
+        if kind == "call" and event.get("is_error") is None:
+            event["is_error"] = _says_that_it_failed(event)
     return found
+
+
+def _flatten_step(step: dict[str, Any]) -> None:
+    """Takes what the model APIs nest, or name in their own way, to the top."""
+    if isinstance(usage := step.get("usage"), dict):
+        del step["usage"]
+        step.update(usage | step)
+    match step.get("prompt_tokens_details") or step.get("input_tokens_details"):
+        case {"cached_tokens": hits}:
+            step.setdefault("prompt_cache_hit_tokens", hits)
+    if isinstance(content := step.get("content"), str):
+        step.setdefault("text", content)
+
+
+def _says_that_it_failed(call: dict[str, Any]) -> bool:
+    denies_success = call.get("success") is False or call.get("ok") is False
+    return denies_success or bool(call.get("error")) or call.get("status") in ("error", "failed")
+
+
+def _require_no_calls_inside(steps: list[dict[str, Any]]) -> None:
+    for step in steps:
+        for key, value in step.items():
+            if value and isinstance(value, str | dict | list) and _HOLDS_CALLS.search(key):
+                raise ValueError(f"it has no `call` event, but a step has {reprlib.repr(key)}; make each call an event")
 
 
 def _may_be_content(call: dict[str, Any], key: str) -> bool:
@@ -120,14 +158,18 @@ def _items(path: Path, run: _Run) -> Iterator[Item]:
             yield Step()
             if event.text:
                 yield StreamText(event.text)
-            model = event.model or run.model
-            yield Usage(
-                event.input_tokens or 0, event.output_tokens or 0, model=model if isinstance(model, str) else ""
-            )
+            yield _usage(event, event.model or run.model)
         else:
             yield Call(str(number), event.tool, _arguments(event.args))
             yield Result(str(number), _text(event.result), bool(event.is_error), event.exit_code)
     yield Closed(agent="main")
+
+
+def _usage(step: _Step, model: object) -> Usage:
+    prompt, written = step.input_tokens or 0, step.cache_write_tokens or 0
+    hits = min(step.prompt_cache_hit_tokens or 0, prompt)
+    cached = (hits or step.cache_read_tokens or 0) + written  # A gateway may give the same count in both ways.
+    return Usage(prompt - hits, step.output_tokens or 0, cached, written, model=model if isinstance(model, str) else "")
 
 
 def _arguments(given: object) -> object:

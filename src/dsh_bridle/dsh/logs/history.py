@@ -84,7 +84,7 @@ def _first_record(file: LogFile) -> object:
         try:
             return decode(line)
         except ValueError as error:
-            raise LogError(path, f"not a log: {error}", number) from error
+            raise LogError(path, f"not a log: {error}; a log has one JSON object on each line", number) from error
     raise LogError(path, "not a log: it is empty, or ends inside its first line")
 
 
