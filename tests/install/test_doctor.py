@@ -191,6 +191,7 @@ def test_the_store_is_checked_and_outlasts_an_uninstall(installed):
     assert path.exists()
 
 
+@pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")  # One of Apprise's services imports it.
 def test_a_test_message_is_sent_only_when_asked_and_no_url_is_printed(installed):
     def doctor(urls, *flags):
         installed.write(installed.patch, json.dumps([{"id": "bridle-governor", "config": {"notify": urls}}]))

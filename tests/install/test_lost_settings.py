@@ -32,6 +32,13 @@ def installed(home):
         (BUDGET + "  disabled: no\n", "any text turns bridle-governor off"),
         (BUDGET + "  enabled: false\n", "ignores `enabled:`"),
         (BUDGET + "  insert: [{name: other}]\n", "since it has `insert` too"),
+        (BUDGET.replace("bridle-", ""), "No row has the id governor"),
+        (BUDGET.replace(": 10000", ":10000"), "with a space after the colon"),
+        (BUDGET.replace(": 10000", "：10000") + "    mode: enforce\n", "line 3: not valid YAML: the fullwidth colon"),
+        (BUDGET.replace("  ", "\xa0\xa0"), "line 2: not valid YAML: the no-break space"),
+        (BUDGET.replace("    ", "  \u3000"), "the ideographic space"),
+        (BUDGET + "    denyTools: [web_search，bash]\n", "under denyTools matches no tool"),
+        (BUDGET + "    tools: {“bash”: {exempt: true}}\n", "under tools matches no tool"),
     ],
 )
 @pytest.mark.slow
@@ -48,11 +55,13 @@ def test_a_patch_under_a_name_that_the_host_does_not_read(installed):
 
 
 def test_what_may_be_meant_is_a_note(installed, home_at):
+    no_page = "- {id: bridle-web, disabled: no}\n"
     installed.write(installed.patch, BUDGET)
-    installed.write(installed.home_patch, BUDGET.replace("10000", "5") + "    mode: observe\n")
+    installed.write(installed.home_patch, BUDGET.replace("10000", "5") + "    mode: observe\n" + no_page)
     home_at(installed.path, "web").make_profile(BUDGET)
     output = installed.run("doctor")
     assert "overrules maxTokensPerTurn" in output
+    assert "bridle-web is disabled" in output
     assert "no budget ends a turn" in output
     assert "profile web lacks dsh-bridle" in output
 

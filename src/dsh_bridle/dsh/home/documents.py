@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,8 @@ MAX_VALUES = 100_000
 
 _TAB_INDENT = re.compile(r"^ *\t[ \t]*(?=[^\s#])", re.MULTILINE)
 _EMPTY_LIST_THEN_ENTRY = re.compile(r"^\[\](?:\s|#.*+)*+- ", re.MULTILINE)
+# A web page or a Chinese input method leaves these where YAML needs a space or a colon.
+_LOOK_ALIKE = re.compile(r"^[ -]*+(?:\w++:?)?([\xa0\u3000\uff1a])", re.MULTILINE)
 # What the host's parser, js-yaml, reads from a value with no quotes. All else is text, `10_000` and `no` included.
 _PLAIN_VALUES = {
     "null": re.compile(r"~|null|Null|NULL|"),
@@ -148,7 +151,10 @@ def parse_yaml(text: str, path: Path) -> Any:
             cause = f"{cause}, {error.context} from line {error.context_mark.line + 1}"
         if _EMPTY_LIST_THEN_ENTRY.search(text.removeprefix(BOM)):
             cause = "entries follow an empty list; remove the `[]` above them"
-        raise BrokenFile(path, error.problem_mark.line + 1, f"not valid YAML: {cause}") from error
+        line = error.problem_mark.line + 1
+        if (odd := _LOOK_ALIKE.search(text)) and line_at(text, odd.start()) in (line - 1, line):
+            line, cause = line_at(text, odd.start()), look_alike_in(odd[0])
+        raise BrokenFile(path, line, f"not valid YAML: {cause}") from error
     except ReaderError as error:
         raise BrokenFile(path, line_at(text, error.position), f"not valid YAML: {error.reason}") from error
     except (RecursionError, LookupError, TypeError, ValueError) as error:
@@ -156,6 +162,12 @@ def parse_yaml(text: str, path: Path) -> Any:
     if any(count >= MAX_VALUES for count, _ in enumerate(_values_in(document))):
         raise BridleError(f"{path} holds more than the limit of {MAX_VALUES:,} values, with its aliases written out")
     return document
+
+
+def look_alike_in(line: str) -> str | None:
+    """Names a character that only looks like the space or the colon that YAML needs around a key."""
+    odd = _LOOK_ALIKE.match(line)
+    return odd and f"the {unicodedata.name(odd[1]).lower()} (U+{ord(odd[1]):04X}) must be a plain ASCII one"
 
 
 def has_expression(value: object) -> bool:

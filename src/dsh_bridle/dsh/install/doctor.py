@@ -15,7 +15,7 @@ from .handshake import PYTHON_VARIABLE, engine_command, engine_version
 from .hints import bridle_command, dsh_plugin_remove
 from .migration import SUCCESSORS, installed_rows, manual_cure, old_plugins_on
 from .overrides import slips_in, strays_in, unread_files
-from .row_checks import GOVERNOR, PERF, config_problems
+from .row_checks import GOVERNOR, PERF, WEB, config_problems
 from .spending_checks import check_notify, check_store, send_test
 from .templates import require_known
 
@@ -47,6 +47,9 @@ def examine(profile: Profile, *, notify: bool = False) -> Iterator[Diagnosis]:
     layers = [user_layer(profile.patch), user_layer(profile.home_patch)]
     for row_id, found in ours.items():
         yield from _check_row(layers, row_id, found, any_active=bool(active))
+    for row in rows:
+        if row.id == WEB and not row.enabled:
+            yield Diagnosis("note", f"{WEB} is disabled, so the page shows nothing of dsh-bridle", _turn_on(row))
     yield from strays_in(layers, rows)
     yield from unread_files(profile)
     if PERF in active and os.environ.get("DSH_PERF_PATCH") == "0":
@@ -111,9 +114,12 @@ def _check_row(layers: list[Layer], row_id: str, found: list[Row], *, any_active
     for problem in config_problems(row_id, row.fields.get("config")):
         faults.append(Diagnosis("FAIL", f"{row_id}: {problem}", f"Correct the config in {row.set_by['config'].path}."))
     if not row.enabled:
-        cure = f"To turn it on, remove its `disabled` from {row.set_by.get('disabled', row.inserted_by).path}."
-        faults.append(Diagnosis("note" if any_active else "FAIL", f"{row_id} is disabled", cure))
+        faults.append(Diagnosis("note" if any_active else "FAIL", f"{row_id} is disabled", _turn_on(row)))
     yield from faults or [Diagnosis("ok", f"{row_id} is on, and its config is valid")]
+
+
+def _turn_on(row: Row) -> str:
+    return f"To turn it on, remove its `disabled` from {row.set_by.get('disabled', row.inserted_by).path}."
 
 
 def _check_old_plugins(profile: Profile, rows: list[Row], active: set[str]) -> Iterator[Diagnosis]:

@@ -5,15 +5,15 @@ import reprlib
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
-from ..home.documents import Expression
+from ..home.documents import Expression, look_alike_in
 from ..home.profiles import Profile, all_profiles, may_have_bridle
 from ..home.rows import Entry, Layer, Row
 from .diagnosis import Diagnosis
-from .row_checks import GOVERNOR, PERF, keys_of
+from .row_checks import GOVERNOR, PERF, WEB, keys_of
 
 _ROW_FIELDS = ("id", "name", "config", "disabled", "group", "inject", "intercept", "isolate", "insert")
-_WEB = "bridle-web"
 _NEAR = 0.8
+_IN_NO_NAME = re.compile(r"[\s,;|'\"，；、“”\u2018\u2019]")  # Model APIs refuse these in a tool's name.
 
 
 def slips_in(layers: list[Layer], row: Row) -> Iterator[Diagnosis]:
@@ -37,6 +37,8 @@ def slips_in(layers: list[Layer], row: Row) -> Iterator[Diagnosis]:
         yield Diagnosis("FAIL", text, f"In {row.set_by['disabled'].path}, write true or false, with no quotes.")
     if configured and not isinstance(row.fields.get("config"), Expression):
         yield from _dropped_keys(row, configured)
+    if row.id == GOVERNOR:
+        yield from _impossible_globs(row)
     if row.id == GOVERNOR and _config(row.fields).get("mode") == "observe":
         text = "`mode: observe` enforces only denyTools, so no loop rule and no budget ends a turn"
         yield Diagnosis("note", text, f"To enforce them, remove `mode` from {row.set_by['config'].path}.")
@@ -59,11 +61,11 @@ def strays_in(layers: list[Layer], rows: list[Row]) -> Iterator[Diagnosis]:
         elif row_id not in known and (meant := _row_meant(row_id)):
             yield Diagnosis("FAIL", f"No row has the id {row_id}", f"In {layer.path}, use {meant}.")
         elif lost := [key for key in owners if key not in in_effect]:
-            if row_id != _WEB and row_id in known and known[row_id].enabled:
+            if row_id != WEB and row_id in known and known[row_id].enabled:
                 continue  # A plugin that is on may have a setting of the same name.
             text = f"{', '.join(lost)} would apply under {owners[lost[0]]}, and not under {row_id}"
             cure = f"In {layer.path}, move each to the entry with `id: {owners[lost[0]]}`, or remove it."
-            left_over = row_id != _WEB and (row_id in known or row_id.startswith("dsh-"))  # From a plugin that is off.
+            left_over = row_id != WEB and (row_id in known or row_id.startswith("dsh-"))  # From a plugin that is off.
             yield Diagnosis("note" if left_over else "FAIL", text, cure)
 
 
@@ -92,12 +94,26 @@ def _ignored_fields(layer: Layer, entry: Entry) -> Iterator[Diagnosis]:
         if key not in settings and key not in _ROW_FIELDS:
             near = get_close_matches(str(key).lower(), ("config", "disabled"), 1)
             cure = f"write `{near[0]}:`" if near else "put the settings under `config:`, or use `disabled:`"
-            yield Diagnosis("FAIL", f"{row_id} ignores `{key}:`", f"In {layer.path}, {cure}.")
+            yield Diagnosis(
+                "FAIL", f"{row_id} ignores `{key}:`", f"In {layer.path}, {look_alike_in(str(key)) or cure}."
+            )
+
+
+def _impossible_globs(row: Row) -> Iterator[Diagnosis]:
+    for key in ("denyTools", "tools"):
+        globs = _config(row.fields).get(key)
+        for glob in globs if isinstance(globs, list | dict) else ():
+            if isinstance(glob, str) and (odd := _IN_NO_NAME.search(glob)):
+                text = f"{reprlib.repr(glob)} under {key} matches no tool, since no tool's name holds {odd[0]!r}"
+                cure = f"In {row.set_by['config'].path}, give each glob by itself, with ASCII commas and quotes."
+                yield Diagnosis("FAIL", text, cure)
 
 
 def _row_meant(row_id: str) -> str | None:
     if near := get_close_matches(row_id.lower(), (GOVERNOR, PERF), 1, _NEAR):
         return near[0]
+    if row_id.lower() == "governor":
+        return GOVERNOR
     return f"{GOVERNOR} or {PERF}" if "bridle" in row_id.lower() else None
 
 

@@ -7,10 +7,11 @@ import msgspec
 
 from ...engine.config import Config, load_config
 from .. import BUNDLE
-from ..home.documents import Expression, has_expression
+from ..home.documents import Expression, has_expression, look_alike_in
 
 GOVERNOR = "bridle-governor"
 PERF = "bridle-perf"
+WEB = "bridle-web"
 
 _MONEY_KEYS = {"currency", "usdRate", "prices"}  # They are judged together.
 
@@ -20,6 +21,9 @@ def config_problems(row_id: str, config: object) -> list[str]:
     if config is None or isinstance(config, Expression):
         return []
     check = _perf_problems if row_id == PERF else _governor_problems
+    if isinstance(config, str):
+        cause = look_alike_in(config) or "give each setting as `key: value`, with a space after the colon"
+        return [f"config is {reprlib.repr(config)}; {cause}"]
     if not isinstance(config, dict):
         return check(config)
     computed = [key for key, value in config.items() if has_expression(value) and key in keys_of(row_id)]
