@@ -190,3 +190,8 @@ def test_a_stream_that_was_really_cut_shows_its_reason(sessions, bridle):
     message = f"{stop.message} The adapter adds a sentence."
     Log().turn().end(kind="error", error={"code": "BRIDLE_STOPPED", "message": message}).save(sessions)
     assert f"before any call, stream: {stop.reason}\n" in bridle("replay").stdout
+
+
+def test_since_says_that_it_leaves_out_runs_with_no_dates(tmp_path, bridle):
+    (path := tmp_path / "runs.jsonl").write_text('{"id": "a", "events": []}', encoding="utf-8")
+    assert "leaves out 1 run with no dates" in bridle("replay", path, "--since", "7d").stderr

@@ -80,7 +80,7 @@ def test_the_summary_puts_money_first_and_needs_no_script(history, report):
 def test_budgets_are_ready_to_paste(history, sessions, report):
     Log("healthy").turn().work(5).save(sessions)
     page = report()
-    assert texts(page, "#budgets p code") == ["config:", "bridle-governor"]
+    assert texts(page, "#budgets p code")[1:] == ["config:", "bridle-governor"]
     turn, day = page.inner_text("#budgets pre").splitlines()
     assert turn == "    maxCostPerTurn: 0.06  # USD; would have ended 1 of 3 past turns, 0 of them healthy"
     assert day.startswith("    maxCostPerDay: 0.087  # ")

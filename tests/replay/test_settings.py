@@ -39,6 +39,23 @@ def test_a_bad_value_in_the_profile_is_told_and_keeps_its_default(home, first_de
     assert first_denial() == 3
 
 
+def test_a_config_that_is_no_mapping_is_told(home, bridle):
+    make_profile(home, "web", "- id: bridle-governor\n  config:\n    repeatThreshold：2\n")
+    assert "the fullwidth colon" in bridle("replay").stderr
+
+
+def test_budgets_are_to_be_pasted_into_the_patch_that_wins(home, sessions, bridle):
+    Log("healthy").turn().work().save(sessions)
+    make_profile(home, "web", ROW)
+    assert f"`{home / 'profiles' / 'web' / 'cordis.patch.yml'}`" in bridle("replay").stdout
+    (home / "cordis.patch.yml").write_text(ROW, encoding="utf-8")
+    assert f"`{home / 'cordis.patch.yml'}`" in bridle("replay").stdout
+
+
+def test_a_trial_in_chinese_has_chinese_stops(bridle):
+    assert bridle("replay", "--set", "language=zh", "--set", "repeatThreshold=3").stdout.endswith("没有变化。\n")
+
+
 @pytest.mark.parametrize(
     "text",
     [

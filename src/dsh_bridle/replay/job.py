@@ -71,7 +71,7 @@ class Job:
             raise BridleError(f"{plural(self._problems.count, 'problem')} above; all else was read.")
 
     def _trees(self, meters: list[Meter], explain: bool = False) -> Iterator[list[list[Run]]]:
-        found = False
+        found, undated = False, 0
         with self._bar() as bar:
             task = bar.add_task("", total=None)
             paths = self._paths or _own_history()
@@ -89,10 +89,14 @@ class Job:
             if whole_days:
                 _add_up_days(whole_days, daily, advance)
             for tree, *others in _replayed(history, meters, advance, explain):
-                recent = [run for run in self.filters.select(tree) if (run.last_time or 0) >= (self._since or 0)]
+                wanted = self.filters.select(tree)
+                undated += sum(run.last_time is None for run in wanted)
+                recent = [run for run in wanted if (run.last_time or 0) >= (self._since or 0)]
                 if recent:
                     found = True
                     yield [recent, *others]
+        if undated and self._since:
+            self._tell(f"Note: --since leaves out {plural(undated, 'run')} with no dates.")
         if not found and not self._problems.count:
             since = "" if self._since is None else f" since {minute(self._since)}"
             filters = f" for {self.filters}" if self.filters else ""

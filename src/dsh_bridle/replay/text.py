@@ -37,7 +37,7 @@ def lines(review: Review, width: int) -> Iterator[Text]:
     if review.budgets:
         yield Text()
         yield Text(words("budgets"), "bold")
-        yield Text(budget_advice(review), "dim")
+        yield Text(printable(budget_advice(review)), "dim")
         yield from map(Text, budget_lines(review))
     if review.comparison:
         yield from _changes(review.comparison, words)
@@ -45,7 +45,7 @@ def lines(review: Review, width: int) -> Iterator[Text]:
 
 def budget_advice(review: Review) -> str:
     words, where = review.words, "paste_keys" if review.trial.has_entry else "paste_entry"
-    return words("budgets_how", headroom=HEADROOM) + words("space") + words(where)
+    return words("budgets_how", headroom=HEADROOM) + words("space") + words(where, file=review.trial.patch)
 
 
 def budget_lines(review: Review) -> Iterator[str]:
@@ -178,7 +178,7 @@ def _totals(review: Review) -> Iterator[Text]:
 def _changes(comparison: Comparison, words: Words) -> Iterator[Text]:
     changes, before, after = comparison.changes, comparison.before, comparison.after
     yield Text()
-    yield Text(words.change(len(changes)) + (":" if changes else "."), "bold")
+    yield Text(words.change(len(changes)) + words("colon" if changes else "full_stop"), "bold")
     if not changes:
         return
     yield Text(f"  {words('all_runs')}: {words.actions(before.actions)} -> {words.actions(after.actions)}")

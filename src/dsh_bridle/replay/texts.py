@@ -23,6 +23,7 @@ TEXTS: dict[str, tuple[str, str]] = {
     "unchanged": ("Against the current settings, nothing would change", "与当前设置相比，结果没有变化"),
     "comma": (", ", "，"),
     "space": (" ", ""),
+    "full_stop": (".", "。"),
     "colon": (":", "："),
     "with_changes": ("{settings} and {changes}", "{settings}，另加 {changes}"),
     "nothing": ("nothing", "无"),
@@ -113,12 +114,12 @@ TEXTS: dict[str, tuple[str, str]] = {
         "取 99% 的正常轮次（或日期）都未超过的费用，再乘以 {headroom}。",
     ),
     "paste_entry": (
-        "Paste this into your profile's cordis.patch.yml, in place of any `[]`.",
-        "请粘贴到 profile 的 cordis.patch.yml 中；如果文件里只有 `[]`，就替换掉它。",
+        "Paste this into `{file}`. If the file holds only `[]`, replace that line.",
+        "请粘贴到 `{file}` 中；如果文件里只有 `[]`，就替换掉它。",
     ),
     "paste_keys": (
-        "Paste them into your profile's cordis.patch.yml, under `config:` of `bridle-governor`.",
-        "请粘贴到 profile 的 cordis.patch.yml 中 `bridle-governor` 的 `config:` 之下。",
+        "Paste them into `{file}`, under `config:` of `bridle-governor`. Remove older lines with the same keys.",
+        "请粘贴到 `{file}` 中 `bridle-governor` 的 `config:` 之下，并删除原有的同名设置。",
     ),
     "budget_ends": ("would have ended {ended} of {turns}", "会终止{turns}中的 {ended} 轮"),
     "budget_healthy": ("{healthy} of them healthy", "其中 {healthy} 轮是正常的"),
@@ -183,7 +184,7 @@ TEXTS: dict[str, tuple[str, str]] = {
     "legend_letter": ("Calls with the same letter are identical.", "字母相同的调用完全一样。"),
     "legend_wasted": ("A shaded call counts as waste.", "带底色的调用计为浪费。"),
     "legend_strip": (
-        "The bar is the whole run. Its strong parts are listed below. A tick is a verdict, and the tallest is a stop.",
+        "The bar is the whole run. Its marked parts are listed below. A tick is a verdict, and the tallest is a stop.",
         "横条代表整次运行。醒目的区段在下方逐一列出。竖线代表干预，最高的是停止。",
     ),
     "footer": (

@@ -16,7 +16,7 @@ from ..dsh.home.documents import MAX_BYTES, parse_yaml, text_of
 from ..dsh.home.profiles import PACKAGE, Profile
 from ..dsh.home.rows import Layer, Row, bundle_layers, compose, is_entry, profile_layers
 from ..dsh.install.overrides import slips_in, strays_in
-from ..dsh.install.row_checks import GOVERNOR
+from ..dsh.install.row_checks import GOVERNOR, config_problems
 from ..dsh.language import language_of
 from ..engine.config import Config, load_config
 from ..errors import BridleError
@@ -33,8 +33,10 @@ class Trial:
     """The profile's settings, if others are being tried against them."""
     description: str
     words: Words
+    patch: Path
+    """The file in which a setting takes effect."""
     has_entry: bool
-    """The profile's patch gives the governor a config."""
+    """That file gives the governor a config."""
     unit: dict[str, object]
     """What the patch lacks for an amount to be in the currency that is shown."""
 
@@ -47,7 +49,7 @@ def load_trial(
     if profile_name is not None and not profile.exists():
         raise BridleError(f"{profile.home} has no profile named {profile.name}.")
     entry = row_config(profile.home, profile.name, GOVERNOR, warn)
-    current = _profile_config(profile, entry, warn)
+    current, patch = load_config(entry)[0], _checked_patch(profile, warn)
     tried = current if file is None else _checked(_governor_config(file), str(file))
     if assignments:
         written = _as_written(tried)
@@ -64,18 +66,21 @@ def load_trial(
     unit = {key: value for key, value in _as_written(tried).items() if key in ("currency", "usdRate")}
     if tried.currency == current.currency:
         unit.clear()
-    return Trial(replace(tried, language=words.language), compared, description, words, bool(entry), unit)
+    return Trial(replace(tried, language=words.language), compared, description, words, patch, bool(entry), unit)
 
 
-def _profile_config(profile: Profile, entry: object, warn: Callable[[str], None]) -> Config:
-    config, problems = load_config(entry)
-    for problem in problems:
-        warn(f"Profile {profile.name}: {problem.removesuffix('.')}. The default is used, as the governor does.")
-    if profile.exists():
-        layers = profile_layers(profile)
-        for slip in _slips([layer for layer in layers if layer.bundle is None], _rows(layers)):
-            warn(f"Profile {profile.name}: {slip}")
-    return config
+def _checked_patch(profile: Profile, warn: Callable[[str], None]) -> Path:
+    """Tells of each setting that has no effect, and returns the patch whose config wins."""
+    if not profile.exists():
+        return profile.patch
+    layers = profile_layers(profile)
+    own, rows = [layer for layer in layers if layer.bundle is None], _rows(layers)
+    governor = _governor_in(rows)
+    for problem in config_problems(GOVERNOR, governor.fields.get("config")):
+        warn(f"Profile {profile.name}: {problem.removesuffix('.')}. The replay does without it, like the governor.")
+    for slip in _slips(own, rows):
+        warn(f"Profile {profile.name}: {slip}")
+    return governor.set_by["config"].path if governor.set_by.get("config") in own else profile.patch
 
 
 def _governor_config(file: Path) -> object:
