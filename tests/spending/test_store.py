@@ -1,4 +1,6 @@
+import os
 import sqlite3
+import stat
 import subprocess
 import sys
 import time
@@ -70,6 +72,21 @@ def test_a_kill_in_mid_write_loses_only_that_write(store, path):
     store.check()
     store.write(Changes({("day", DOLLARS): 1}))
     assert (store.read("day").total(DOLLARS), store.read("a").records) == (3, {"kept": "1"})
+
+
+def test_a_read_only_file_can_be_written_once_its_mode_is_mended(store, path, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda file, _mode: bool(file.stat().st_mode & stat.S_IWUSR))  # For root too.
+    store.write(Changes({("day", DOLLARS): 1}))
+    store.close()
+    path.chmod(0o400)
+    with pytest.raises(StoreFault) as fault:
+        store.write(Changes({("day", DOLLARS): 1}))
+    assert (fault.value.cause, store.read("day").total(DOLLARS)) == (Cause.READ_ONLY, 1)
+    assert list(path.parent.iterdir()) == [path]
+    store.close()
+    path.chmod(0o600)
+    store.write(Changes({("day", DOLLARS): 1}))
+    assert store.read("day").total(DOLLARS) == 2
 
 
 def test_old_and_surplus_accounts_are_pruned_whole(store, path, monkeypatch):

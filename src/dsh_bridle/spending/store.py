@@ -122,8 +122,10 @@ class Store:
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
-            # With no right to write beside the file, SQLite reads it only if it is told that nothing can change.
-            fixed = not os.access(self._path.parent, os.W_OK) and not Path(f"{self._path}-wal").exists()
+            # Unless it is told that nothing can change, SQLite makes two files beside this one. In a read-only folder
+            # that fails. Beside a read-only file they are read-only too, and stay so when the user has mended it.
+            writable = os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
+            fixed = not writable and not Path(f"{self._path}-wal").exists()
             address = f"{self._path.absolute().as_uri()}?{'immutable=1' if fixed else 'mode=rw'}"
             self._connection = sqlite3.connect(address, self._patience, isolation_level=None, uri=True)
             self._connection.execute("PRAGMA synchronous = NORMAL")
