@@ -259,6 +259,14 @@ def test_a_grant_adds_nothing_to_a_day_that_has_since_been_renewed(day, grants):
     assert engine.day.grants == grants
 
 
+def test_a_grant_ends_with_the_limit_that_it_was_for():
+    engine = engine_with(max_cost_per_day=10, max_cost_per_session=10)
+    tell(engine, Usage(cost=10), Step(), Grant())
+    for day, session, limits in ((10, 10, [20, 20]), (15, 10, [15, 20]), (15, 12, [15, 12])):
+        engine.reconfigure(Config(max_cost_per_day=day, max_cost_per_session=session))
+        assert [use.limit for use in engine.agent("main").budget.uses()[:2]] == limits
+
+
 def test_a_request_with_no_price_stops_a_money_budget_until_something_changes():
     assert tell(engine_with(max_steps_per_turn=9), Usage(5), Step()) is None
     engine = engine_with(max_cost_per_day=9)

@@ -4,7 +4,7 @@ import pytest
 
 from dsh_bridle import why_stopped
 from dsh_bridle.dsh.scripted.wire import Reply, call
-from kit.conversations import PRICES, endings, send, snapshot, status, used, work
+from kit.conversations import PRICES, RELOAD, endings, put_in, send, snapshot, status, used, work
 from kit.host import wait_for
 from kit.scripts import FINAL, bash, denials, looping, play
 
@@ -62,6 +62,11 @@ def test_a_goal_goes_on_when_the_person_does(configured, session, way):
         host.js(RESUME, session)
     wait_for(lambda: host.js(GOAL, session)["phase"] == "blocked")  # It has used its one round.
     assert set(endings(host, session, 2)[1:]) == {"completed"}
+    if way == "/goal resume":
+        host.js("(id) => ctx.agents.get(id).whenIdle()", session)
+        host.model.play(looping("look"))
+        send(host, session, "A reminder.", "schedule")
+        assert "goal" not in snapshot(host, session)["stop"]
 
 
 def test_a_new_goal_lifts_a_stop(configured, session):
@@ -86,6 +91,47 @@ def test_messages_queued_during_a_loop_are_answered_in_order(configured, session
     assert endings(host, session, 4)[2:] == ["completed"] * 2
     first, second = (request.transcript for request in host.model.requests[-2:])
     assert ("A reminder." in first, "Second question" in first, "Second question" in second) == (True, False, True)
+
+
+def stopped_with(host, session, *messages):
+    """These come in while the last stream is being cut, so no step takes them."""
+
+    def script(request):
+        if request.number == 2:
+            for text, kind in messages:
+                put_in(host, session, "steer", text, kind)
+        return Reply(text=["Let me check that once more. "] * 3000 if request.number < 3 else FINAL)
+
+    host.run(script, session_id=session)
+
+
+def test_a_person_who_steers_as_the_stop_falls_is_answered(configured, session):
+    host = configured()
+    stopped_with(host, session, ("Leave it.", "user"), ("The job has finished.", "tool-jobs"))
+    assert endings(host, session, 2)[1] == "completed"
+    assert [host.model.requests[3].transcript.count(words) for words in ("Leave it.", "has finished")] == [1, 1]
+
+
+@pytest.mark.parametrize("emptied", [False, True])
+def test_reports_that_start_no_turn_are_kept_too(configured, session, emptied):
+    host = configured()
+    reports = [f"Saved at 2027-01-05T10:0{minute}:00Z." for minute in range(3)]
+    stopped_with(host, session, *[(report, "agent-message") for report in reports[:2]], ("It is noon.", "time-context"))
+    put_in(host, session, "inject", reports[2], "tool-jobs")
+    wait_for(lambda: snapshot(host, session)["withheld"] == 3)
+    if emptied:  # As the host does when it shuts down.
+        host.js("(id) => ctx.agents.get(id).cancel({kind: 'disposed'})", session)
+    assert len(endings(host, session)) == 1
+    host.run(play(), session_id=session)
+    assert [host.model.requests[0].transcript.count(report) for report in reports] == [1] * 3
+
+
+def test_a_report_too_long_to_store_waits_in_memory(configured, session):
+    host = configured()
+    host.run(looping("look"), session_id=session)
+    send(host, session, "长" * 1_500_000, "tool-jobs")
+    wait_for(lambda: "it is longer than 4 MiB" in host.stderr)
+    assert snapshot(host, session)["withheld"] == 1
 
 
 def test_allowing_the_call_that_was_stopped(configured, session):
@@ -115,6 +161,11 @@ def test_granting_a_spent_budget_once_more_loses_no_message(configured, session)
     assert "of its budget of $6.00" in endings(host, session, 3)[2]
     assert "Do the other thing." in host.model.requests[0].transcript
     assert used(host, session, "maxCostPerSession") == 6
+
+    host.js(RELOAD)
+    assert "$6.00 of $6.00" in status(host, session)
+    host.configure(prices=PRICES, maxCostPerSession=10, currency="HKD")
+    assert "HK$6.00 of HK$10.00" in status(host, session)  # The grant was for the old limit.
 
 
 def test_pausing_and_going_on_in_one(configured, session):

@@ -3,7 +3,7 @@
 import sqlite3
 import stat
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -162,9 +162,46 @@ def test_a_store_that_cannot_be_used_is_left_as_it_is(with_store, session, chang
     assert [(host.home / STORE_NAME).read_bytes()] == contents
 
 
+def test_the_day_outlasts_an_engine_that_could_not_store_it(with_store, session):
+    host = with_store(patched(63, b"\x02"))
+    host.run(work(2), session_id=session)
+    (engine,) = engines_of(host)
+    engine.kill()
+    wait_for(lambda: snapshot(host)["engine"].get("pid") not in (None, engine.pid))
+    assert snapshot(host, session)["cost"]["day"] == 3
+
+
 def stored_day(host):
     with closing(sqlite3.connect(host.home / STORE_NAME)) as db:
         return db.execute("SELECT amount FROM costs WHERE account LIKE 'day:%'").fetchone()[0]
+
+
+def is_being_written(host):
+    with closing(sqlite3.connect(host.home / STORE_NAME, 0)) as db, suppress(sqlite3.OperationalError):
+        db.execute("BEGIN IMMEDIATE")
+        return False
+    return True
+
+
+def test_a_kill_in_mid_write_loses_only_that_write(with_store, session):
+    host = with_store(lambda _path: None)
+    host.run(play(), session_id=session)
+    wait_for(lambda: stored_day(host) == 3)
+    (engine,) = engines_of(host)
+    with closing(sqlite3.connect(host.home / STORE_NAME, 30, isolation_level=None)) as db:
+        db.executescript("""
+            CREATE VIEW endless AS WITH RECURSIVE n(x) AS (VALUES (1) UNION ALL SELECT x FROM n) SELECT count(*) FROM n;
+            CREATE TRIGGER hang AFTER UPDATE ON costs BEGIN SELECT * FROM endless; END;
+        """)
+        assert host.run(work(1), session_id=session).final_response == FINAL
+        wait_for(lambda: is_being_written(host))
+        engine.kill()
+        db.execute("DROP TRIGGER hang")
+        assert db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+    wait_for(lambda: snapshot(host)["engine"].get("pid") not in (None, engine.pid))
+    host.run(play(), session_id=session)
+    assert snapshot(host, session)["cost"] == {"turn": 1, "session": 4, "day": 4}
+    assert "Store: " not in status(host, session)
 
 
 def test_a_locked_store_catches_up(with_store, session):

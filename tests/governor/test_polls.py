@@ -6,17 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dsh_bridle import why_stopped
-from dsh_bridle.dsh.scripted.wire import Reply, call
-from kit.conversations import snapshot
+from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
+from kit.conversations import put_in, snapshot
 from kit.host import governor_row, wait_for
 from kit.outcomes import assert_finishes, assert_replay_agrees, assert_stopped, paces, replay_of
 from kit.scripts import FINAL, WORDS, background, bash, denials, looping, notices, outputs, play
 
 FOR_EVER = {"pollDelaySeconds": 600}
 UNTIL_GO = "until test -e go; do sleep 0.05; done; echo built"
-STEER = """(id, kind) => ctx.agents.get(id).steer({
-  id: crypto.randomUUID(), role: 'user', content: [{type: 'text', text: 'Leave it.'}], source: {kind},
-})"""
 
 
 @pytest.fixture
@@ -101,13 +98,13 @@ def test_a_cancel_ends_a_hold(configured, held, session):
 def test_a_person_s_message_ends_a_hold_and_a_plugin_s_does_not(configured, held, session):
     host = configured(**FOR_EVER)
     host.mock_tool("job_state", "() => 'running'")
-    poll = call("job_state", job="j1")
-    running = held(host, polling("Leave it.", poll, poll))
-    host.js(STEER, session, "nudge")
+    polls = Reply(calls=[ToolCall("job_state", {"job": job}) for job in ("j1", "j2", "j3")])
+    running = held(host, polling("Leave it.", polls, polls))
+    put_in(host, session, "steer", "Leave it.", "nudge")
     time.sleep(2.5)  # Past the engine's deadline too.
     assert snapshot(host, session)["holds"]
     assert snapshot(host, session)["engine"]["restarts"] == 0
-    host.js(STEER, session, "user")
+    put_in(host, session, "steer", "Leave it.", "user")
     assert running.result(60).final_response == FINAL
 
 

@@ -9,6 +9,7 @@ from dsh_bridle.dsh.home.profiles import Profile
 from dsh_bridle.dsh.language import language_of
 from dsh_bridle.dsh.logs.records import Envelope
 from dsh_bridle.dsh.logs.translate import Translator
+from dsh_bridle.engine.events import Waited
 
 REPORT = [Report("Hello"), AutoTurn()]
 
@@ -23,7 +24,7 @@ def translated(*logged, is_subagent=False):
     [
         ({"kind": "user"}, False, [UserMessage()]),
         ({"kind": "user"}, True, [AutoTurn("Hello")]),
-        ({"kind": "user", "rpcId": "r"}, True, [UserMessage()]),
+        ({"kind": "user", "rpcId": "r"}, True, [Waited(), UserMessage()]),
         ({"kind": "user-question-reply"}, False, [UserMessage()]),
         ({"kind": "schedule"}, False, [AutoTurn(scheduled=True)]),
         ({"kind": "plugin", "plugin": "schedule"}, False, [AutoTurn(scheduled=True)]),

@@ -1,17 +1,18 @@
 """What reaches the person: notifications, their language, and the page's service."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
 from dsh_bridle import why_stopped
 from dsh_bridle.dsh import BUNDLE
 from dsh_bridle.dsh.marks import reason_in
-from dsh_bridle.dsh.scripted.wire import call
+from dsh_bridle.dsh.scripted.wire import Reply, call
 from kit.conversations import PRICES, RELOAD, send, snapshot, status, work
 from kit.host import wait_for
 from kit.inbox import SECRET, listening
-from kit.scripts import FINAL, looping, play
+from kit.scripts import FINAL, WORDS, looping, play
 
 CHINESE = re.compile("[\u4e00-\u9fff]")
 
@@ -46,10 +47,25 @@ def test_a_flood_of_stops_is_summed_up(configured, inbox):
     assert inbox.messages[-1]["message"].endswith("3 more were left out, so as not to flood you.")
 
 
+def test_a_subagent_that_a_budget_wraps_up_is_told_of_if_its_parent_goes_on(configured, session, inbox):
+    host = configured(prices=PRICES, maxCostPerTurn=20, notify=[inbox.url])
+
+    def script(request):
+        if "Child task" not in str(request.body["messages"][0]):
+            return Reply(text=FINAL) if request.number else call("subagent", description="Help", prompt="Child task")
+        tokens = 1000 if "your last step" in request.transcript else 7000
+        return replace(call("look", at=WORDS[request.number]), input_tokens=tokens)
+
+    host.run(script, session_id=session)
+    (sent,) = wait_for(lambda: inbox.messages)
+    assert (sent["title"], "(maxCostPerTurn)" in sent["message"]) == ("dsh-bridle stopped a subagent", True)
+
+
 def test_a_url_is_never_printed(configured, session, inbox):
     inbox.status = 500
     urls = [inbox.url, f"nonsense://{SECRET}"]
-    host = configured(maxStepsPerTurn=1, notify=urls, denyMessage=urls)
+    host = configured(maxStepsPerTurn=1, notify=urls, denyMessage=urls, denyTools=urls, **{inbox.url: None})
+    wait_for(lambda: "entry 2 is not a URL" in host.stderr)
     host.run(work(), session_id=session)
     wait_for(lambda: "could not be sent to entry 1, 2" in host.stderr)
     problems = host.js("(config) => ctx.get('bridle').check(config)", {"notify": urls, "mode": inbox.url})

@@ -17,6 +17,9 @@ _SEND = """async (id, text, source, wait) => {
   agent.followup({id: crypto.randomUUID(), role: 'user', content: [{type: 'text', text}], source});
   if (wait) await agent.whenIdle();
 }"""
+_PUT_IN = """(id, how, text, source) => void ctx.agents.get(id)[how](
+  {id: crypto.randomUUID(), role: 'user', content: [{type: 'text', text}], source},
+)"""
 _ENDINGS = """(id) => ctx.agents.get(id).session.snapshotEvents()
   .filter(({type}) => type === 'turn/end').map(({data}) => data.reason.error?.message ?? data.reason.kind)"""
 
@@ -29,6 +32,11 @@ def work(steps=60, **usage):
 def send(host, session, text, kind, *, wait=True):
     """Start a turn with a message from this kind of source."""
     host.js(_SEND, session, text, {"kind": kind}, wait)
+
+
+def put_in(host, session, how, text, kind):
+    """Give the next step a message: `steer` also starts a turn if none runs, and `inject` does not."""
+    host.js(_PUT_IN, session, how, text, {"kind": kind})
 
 
 def endings(host, session, at_least=0):

@@ -10,21 +10,25 @@ import msgspec
 from msgspec.structs import replace
 
 from ..engine import Engine, events
+from ..engine.agent import Agent
 from ..engine.config import Config, Language
-from ..engine.findings import Limit, LoopRule
+from ..engine.findings import Limit, LoopRule, Rule
 from ..engine.problems import Problem, Text
+from ..engine.recent import Recent
 from ..spending.entries import STORE_NAME, Account, StoreFault
 from ..spending.keeper import Keeper
 from .billing import Billing
 from .errands import Errands
 from .notifications import Message, Notifier, Say, amounts, conversation_name
-from .protocol import Figures, Keep, Open, Stopped
+from .protocol import Day, Figures, Keep, Open, Stopped
 
 Answer = Callable[[object], None]
 OnProblem = Callable[[str, Problem | None], None]
 
-_STANDING, _GRANTS, _WARNED = "standing", "grants", "warned"
-_SHARED_BY_A_TREE = (Limit.TOKENS, Limit.TURN_COST, Limit.SESSION_COST, Limit.DAY_COST, Limit.MINUTES, Limit.RATE)
+_STANDING = "standing"
+# These hold for one limit, since the user may edit it, and each host may have its own.
+_GRANTS, _WARNED = "grants:{}", "warned:{}"
+_SHARED_BY_A_TREE = (Limit.TOKENS, Limit.TURN_COST, Limit.SESSION_COST, Limit.DAY_COST, Limit.MINUTES)
 
 
 class Books:
@@ -33,16 +37,25 @@ class Books:
     def __init__(self, engine: Engine, home: Path, lock: AbstractContextManager[Any], on_problem: OnProblem) -> None:
         self._engine, self._path, self._lock, self._on_problem = engine, home / STORE_NAME, lock, on_problem
         self._keeper = Keeper(self._path, lock, self._on_fault)
-        self.errands = Errands(lock)
-        self._billing = Billing(self._keeper, self.errands, lambda problem: on_problem(problem.key, problem))
-        self._notifier = Notifier(lock, self.errands, lambda problem: on_problem("notify", problem))
+        self._errands = Errands(lock)
+        self._billing = Billing(self._keeper, self._errands, lambda problem: on_problem(problem.key, problem))
+        self.notifier = Notifier(lock, self._errands, lambda problem: on_problem("notify", problem))
         self._today = date.today()
         self._language: Language = "auto"
+        self._store_fails = False
+        self._turns_told_of: Recent[tuple[str, float], bool] = Recent()
         self.configure(Config())
 
     def configure(self, config: Config) -> None:
         self._config = config
         self._billing.configure(config)
+
+        def checked(problem: Problem | None) -> None:
+            if self._config is config:
+                self._on_problem("notify.urls", problem)
+
+        if config.notify:
+            self.notifier.check(config.notify, checked)
 
     def open(self, request: Open, answer: Answer) -> None:
         self._language = request.language
@@ -70,8 +83,17 @@ class Books:
         if (found := self._engine.find(agent)) and (top := self._engine.find(found.tree.top)):
             self._put(_account_of(top.name), _STANDING, top.standing())
 
-    def save_grants(self) -> None:
-        self._put(self._day_account(), _GRANTS, self._engine.day.grants)
+    def save_grants(self, agent: str) -> None:
+        config, tree = self._config, self._engine.agent(agent).tree
+        self._put(self._day_account(), _GRANTS.format(config.max_cost_per_day), self._engine.day.grants)
+        self._put(_account_of(tree.top), _GRANTS.format(config.max_cost_per_session), tree.purse.session.grants)
+
+    def unstored_day(self) -> Day | None:
+        return Day(self._day_account(), self._engine.day.cost, self._config.unit) if self._store_fails else None
+
+    def take_back(self, day: Day) -> None:
+        """From the engine that this one replaces."""
+        self._take_up_day(day.account, Account({day.currency: day.cost}))
 
     def turn_the_page(self) -> None:
         if (today := date.today()) != self._today:
@@ -80,19 +102,20 @@ class Books:
 
     def bill(self, usage: events.Usage, answer: Answer) -> bool:
         """Whether it is counted at once. If not, a money budget has to wait for `answer`."""
+        agent = self._engine.find(usage.agent)  # It may have ended by the time that its price is known.
         if self._billing.knows(usage):
-            self._count(usage, self._billing.cost(usage))
+            self._count(agent, usage, self._billing.cost(usage))
             return True
         waits = self._config.limits_money
 
         def priced() -> None:
             tokenless = events.Usage(aside=True, agent=usage.agent)
-            self._count(usage if waits else tokenless, self._billing.cost(usage))
+            self._count(agent, usage if waits else tokenless, self._billing.cost(usage))
             if waits:
                 answer(None)
 
         if not waits:
-            self._count(usage, 0)
+            self._count(agent, usage, 0)
         self._billing.learn(usage, priced)
         return not waits
 
@@ -103,7 +126,7 @@ class Books:
 
         def tell() -> None:
             answer({"cost": spend.cost, "currency": self._config.currency})
-            if halt is None or (not agent.is_top and halt.rule in _SHARED_BY_A_TREE):  # Its parent will be stopped too.
+            if halt is None or not (agent.is_top or self._is_news_of_a_subagent(agent, halt.rule)):
                 return
             params = {
                 "conversation": conversation_name(agent.tree.top, request.title),
@@ -124,18 +147,29 @@ class Books:
     def close(self) -> None:
         """Finish pricing, writing and sending. Call this one without the lock."""
         self._keeper.settle()
-        self._notifier.flush()
-        while self.errands.finish():
+        self.notifier.flush()
+        while self._errands.finish():
             self._keeper.settle()
         self._keeper.close()
 
-    def _count(self, usage: events.Usage, cost: float | None) -> None:
+    def _is_news_of_a_subagent(self, agent: Agent, rule: Rule) -> bool:
+        """A shared budget that is spent stops the parent too. One that is nearly spent is told of once in a turn."""
+        if rule not in _SHARED_BY_A_TREE:
+            return rule is not Limit.RATE
+        turn = agent.tree.top, agent.tree.purse.turn.started
+        is_spent = any(use.key is rule and use.reaches(use.limit, steps=0) for use in agent.budget.uses())
+        if is_spent or turn in self._turns_told_of:
+            return False
+        self._turns_told_of.put(turn, True)
+        return True
+
+    def _count(self, agent: Agent | None, usage: events.Usage, cost: float | None) -> None:
         """A request that belongs to no open conversation counts for the day."""
         self.turn_the_page()
-        day, agent = self._engine.day, self._engine.find(usage.agent)
+        day = self._engine.day
         if agent:
-            self._engine.handle(replace(usage, cost=cost))
-            self.save(agent.name)
+            agent.handle(replace(usage, cost=cost))
+            self.save(agent.tree.top)
         else:
             self._engine.handle(events.DaySpent(day.cost + (cost or 0), day.grants))
         if not cost:
@@ -158,8 +192,9 @@ class Books:
 
     def _take_up(self, engine: Engine, agent: str, conversation: Account) -> None:
         if engine.find(agent) is None:
-            standing = _record(conversation, _STANDING, events.Restore)
-            engine.handle(replace(standing, agent=agent) if standing else events.Restore(agent=agent))
+            standing = _record(conversation, _STANDING, events.Restore) or events.Restore()
+            grants = _record(conversation, _GRANTS.format(self._config.max_cost_per_session), int) or 0
+            engine.handle(replace(standing, agent=agent, totals=replace(standing.totals, grants=grants)))
         if (found := engine.agent(agent)).is_top:
             session = found.tree.purse.session
             session.cost = max(session.cost, conversation.total(self._config.unit))
@@ -168,23 +203,24 @@ class Books:
         """A store that cannot be read lowers nothing."""
         if name == self._day_account():
             day = self._engine.day
-            grants = max(day.grants, _record(stored, _GRANTS, int) or 0)
+            grants = max(day.grants, _record(stored, _GRANTS.format(self._config.max_cost_per_day), int) or 0)
             self._engine.handle(events.DaySpent(max(day.cost, stored.total(self._config.unit)), grants))
 
     def _mind_the_day(self, name: str, stored: Account, conversation: str) -> None:
         self._take_up_day(name, stored)
         day = self._engine.day.use(Limit.DAY_COST, self._config.max_cost_per_day, 0)
-        is_news = day.limit and self._config.notify and _record(stored, _WARNED, float) != day.limit
+        is_news = day.limit and self._config.notify and _WARNED.format(day.limit) not in stored.records
         if is_news and day.reaches(day.warning_level, steps=0):
-            self._put(name, _WARNED, day.limit)
+            self._put(name, _WARNED.format(day.limit), True)
             params = amounts(self._config.currency, day=day.used, limit=day.limit)
             params["conversation"] = conversation_name(conversation, "")
             self._notify(Say.NEARLY_SPENT, Say.DAY.text(self._language, params))
 
     def _notify(self, title: Say, body: str) -> None:
-        self._notifier.notify(self._config.notify, Message(title.text(self._language), body), self._language)
+        self.notifier.notify(self._config.notify, Message(title.text(self._language), body), self._language)
 
     def _on_fault(self, fault: StoreFault | None) -> None:
+        self._store_fails = fault is not None
         if fault is None:
             self._on_problem("store", None)
             return

@@ -105,6 +105,12 @@ class Notifier:
         self._waiting: tuple[Sequence[str], Message, Language] | None = None
         self._left_out = 0
 
+    def check(self, urls: Sequence[str], done: Callable[[Problem | None], None]) -> None:
+        def checked(places: list[int] | None) -> None:
+            done(problem_with(Say.NOT_A_URL, places) if places else None)
+
+        self._errands.start(unknown_urls, [urls], list[int], checked)
+
     def notify(self, urls: Sequence[str], message: Message, language: Language) -> None:
         if not urls:
             return

@@ -12,6 +12,7 @@ from msgspec import Struct
 from ..engine.budgets import Use
 from ..engine.config import Language
 from ..engine.events import BaseEvent, Event, Restore
+from ..engine.money import Currency
 from ..engine.problems import Problem
 from .facts import HostResult
 from .speakers import Heard
@@ -61,9 +62,9 @@ class Hear(BaseEvent, frozen=True):
 
 
 class Who(BaseEvent, frozen=True):
-    """Answered by whether the message is a person's."""
+    """Answered by `Hearing`, as if these messages were heard."""
 
-    message: Heard
+    messages: list[Heard]
     is_subagent: bool
 
 
@@ -82,7 +83,15 @@ class Stopped(BaseEvent, frozen=True):
     language: Language = "auto"
 
 
-Request = Hello | Configure | Check | Open | Status | Keep | Hear | Who | Logged | Stopped | Event | HostResult
+class Day(Struct, tag=True):
+    """What a day has cost, while the store cannot keep it."""
+
+    account: str
+    cost: float
+    currency: Currency
+
+
+Request = Hello | Configure | Day | Check | Open | Status | Keep | Hear | Who | Logged | Stopped | Event | HostResult
 
 
 class Hearing(Struct):
@@ -100,5 +109,7 @@ class Figures(Struct):
 class News(Struct, omit_defaults=True):
     standing: Restore | None = None
     """What the bundle is to tell an engine that replaces this one."""
+    day: Day | None = None
+    """Likewise."""
     problems: list[Problem] | None = None
     """All that there are now."""

@@ -21,7 +21,6 @@ from ..version import VERSION
 from . import protocol
 from .books import Books
 from .facts import Facts
-from .notifications import Say, problem_with, unknown_urls
 from .protocol import LATER, News, Request
 from .rulings import Ruling, ruling_of
 from .speakers import Speaker, input_events, sets_a_goal_going
@@ -68,7 +67,7 @@ class Session:
     def _line(self, number: int, request: Request | None, answer: object, news: News | None = None) -> bytes:
         if self._books and isinstance(request, events.BaseEvent) and not isinstance(request, _CHANGE_NOTHING):
             agent = self._engine.find(request.agent)
-            news = News(agent.standing()) if agent else None
+            news = News(agent.standing(), self._books.unstored_day()) if agent else None
         # The line break in front parts the answer from any stray output.
         return b"\n%b\n" % msgspec.json.encode((number, answer, news) if news else (number, answer))
 
@@ -88,7 +87,10 @@ class Session:
             case protocol.Hear():
                 return self._hear(request)
             case protocol.Who():
-                return request.message.speaker(request.is_subagent) is Speaker.PERSON
+                return _hearing(request)
+            case protocol.Day():
+                if self._books:
+                    self._books.take_back(request)
             case protocol.Logged():
                 if went_on := sets_a_goal_going(request.kind, request.data, in_turn=request.in_turn):
                     self._judge(events.UserMessage(agent=request.agent, time=request.time))
@@ -116,11 +118,7 @@ class Session:
                 config, problems = check_config(request.config)
                 if not config.notify:
                     return problems
-
-                def checked(places: list[int] | None) -> None:
-                    answer([*problems, problem_with(Say.NOT_A_URL, places)] if places else problems)
-
-                books.errands.start(unknown_urls, [config.notify], list[int], checked)
+                books.notifier.check(config.notify, lambda problem: answer([*problems, *filter(None, [problem])]))
         return LATER
 
     def _answer_later(self, number: int, request: Request, answer: object) -> None:
@@ -133,7 +131,7 @@ class Session:
         if self._books and (verdict or self._was_a_person or isinstance(event, _SAVED)):
             self._books.save(event.agent)
             if isinstance(event, events.Grant):
-                self._books.save_grants()
+                self._books.save_grants(event.agent)
         if verdict is None:
             return None
         judge = self._engine.agent(event.parent if isinstance(event, events.ChildStarted) else event.agent)
@@ -141,7 +139,6 @@ class Session:
         return ruling_of(verdict, judge.latest_finding, is_top=judge.is_top)
 
     def _hear(self, heard: protocol.Hear) -> protocol.Hearing:
-        person = False
         for event in input_events(
             heard.messages,
             is_subagent=heard.is_subagent,
@@ -150,8 +147,7 @@ class Session:
             time=heard.time,
         ):
             self._judge(event)
-            person |= isinstance(event, events.UserMessage)
-        return protocol.Hearing(person, [message.outlasts_a_stop(heard.is_subagent) for message in heard.messages])
+        return _hearing(heard)
 
     def _configure(self, raw: object) -> list[Problem]:
         config, problems = check_config(raw)
@@ -174,6 +170,11 @@ class Session:
 
     def _tell_problems(self) -> None:
         self._write(self._line(0, None, None, News(problems=list(self._problems.values()))))
+
+
+def _hearing(heard: protocol.Hear | protocol.Who) -> protocol.Hearing:
+    person = any(message.speaker(heard.is_subagent) is Speaker.PERSON for message in heard.messages)
+    return protocol.Hearing(person, [message.outlasts_a_stop(heard.is_subagent) for message in heard.messages])
 
 
 def serve() -> None:

@@ -56,6 +56,8 @@ def input_events(
         return [message.text for message, speaker in zip(messages, speakers, strict=True) if speaker is wanted]
 
     if Speaker.PERSON in speakers:
+        if is_subagent and starts_turn:  # This begins no new turn of the budgets, so the clock would have run on.
+            yield events.Waited(agent=agent, time=time)
         yield events.UserMessage(agent=agent, time=time)
         return
     for text in texts_of(Speaker.REPORTER):

@@ -63,7 +63,7 @@ def no_mapping(name: str, value: object, keys: Iterable[str]) -> Problem:
 
 
 def unknown_key(name: str, keys: Iterable[str]) -> Problem:
-    listed = ", ".join(keys)
+    name, listed = _without_url(name), ", ".join(keys)
     text = Text(f"{name} is not a known key; allowed: {listed}", f"{name} 不是可用的设置项；可用的有：{listed}")
     return Problem(name, text)
 
@@ -84,8 +84,14 @@ def rate_without_currency() -> Problem:
     return Problem("currency", text)
 
 
+def _without_url(name: str) -> str:
+    scheme, is_url, _ = name.partition("://")
+    return f"{scheme}://…" if is_url else name
+
+
 def _refused(name: str, value: object, allowed: Text, *, secret: bool) -> Problem:
     """A notification's URL holds a secret, and a slip of indentation can put it under any key."""
+    name = _without_url(name)
     if secret or "://" in str(value):
         found = Text(f"{name} is not valid", f"{name} 的值无效")
     else:

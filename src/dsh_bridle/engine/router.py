@@ -42,13 +42,17 @@ class Engine:
         return self.agent(event.agent).handle(event)
 
     def reconfigure(self, config: Config) -> None:
-        """No count is lost, and amounts of money follow a change of currency."""
-        rate = exchanged(1, self._config.unit, config.unit)
-        self._config, self._tools = config, ToolBook(config)
+        """No count is lost, and amounts of money follow a change of currency. A grant ends with its limit."""
+        earlier, self._config, self._tools = self._config, config, ToolBook(config)
+        rate = exchanged(1, earlier.unit, config.unit)
         self.day.cost *= rate
+        if config.max_cost_per_day != earlier.max_cost_per_day:
+            self.day.grants = 0
         for tree in {agent.tree for agent in self._agents.values()}:
             tree.purse.turn.cost *= rate
             tree.purse.session.cost *= rate
+            if config.max_cost_per_session != earlier.max_cost_per_session:
+                tree.purse.session.grants = 0
             tree.purse.unpriced = False
         for agent in self._agents.values():
             agent.reconfigure(config, self._tools)

@@ -75,6 +75,7 @@ function warning(match) {
 
 /** @param {GlobMatch} match */
 function labelOf({ key, glob }) {
+  if (glob.includes('://')) return `${key}: URL`; // One that belongs under `notify` holds a secret.
   return `${key}: \`${glob.length > LONGEST_SHOWN ? `${glob.slice(0, LONGEST_SHOWN).toWellFormed()}…` : glob}\``;
 }
 

@@ -6,7 +6,7 @@ import { languageOf } from './language.js';
 import { keepLatest, Tally } from './tally.js';
 
 /** @import { Problem, SeenVerdict } from './service.js' */
-/** @import { Context, EngineEvent, HostAgent, Message, News, Ruling, Standing } from './types.js' */
+/** @import { Context, EngineEvent, Hearing, HostAgent, Message, News, Ruling, Standing } from './types.js' */
 
 const WARNINGS_PER_STEP = 3;
 const LOGGED_CALLS = new Set(['tool/call', 'tool/ptc-dispatch-start']);
@@ -21,6 +21,8 @@ export class Governor {
   /** @type {Map<string, Tally>} */
   #tallies = new Map();
   #storeHasFailed = false;
+  /** @type {News['day']} */
+  #unstoredDay;
   #isStopped = false;
   #ctx;
 
@@ -146,12 +148,12 @@ export class Governor {
 
   /**
    * @param {Tally} tally
-   * @param {Message} message
-   * @returns {Promise<boolean>}
+   * @param {Message[]} messages
+   * @returns {Promise<Hearing | undefined>}
    */
-  async isPerson(tally, message) {
-    const question = { type: 'Who', message: { source: sourceOf(message) }, is_subagent: tally.isSubagent };
-    return (await this.engine.request(question)) === true;
+  who(tally, messages) {
+    const heard = messages.map((message) => ({ source: sourceOf(message) }));
+    return this.engine.request({ type: 'Who', messages: heard, is_subagent: tally.isSubagent });
   }
 
   /**
@@ -190,7 +192,8 @@ export class Governor {
   }
 
   /** @param {News} news */
-  #onNews({ standing, problems }) {
+  #onNews({ standing, day, problems }) {
+    this.#unstoredDay = day ?? this.#unstoredDay;
     if (standing) this.#stand(standing);
     if (!problems) return;
     const known = new Set(this.problems.map(({ text }) => text.en));
@@ -240,6 +243,7 @@ export class Governor {
   }
 
   *#recollect() {
+    if (this.#unstoredDay) yield this.#unstoredDay;
     /** @type {Map<object, string>} A parent is met before its children, so this is the highest one alive. */
     const highest = new Map();
     for (const tally of this.#tallies.values()) {

@@ -85,7 +85,8 @@ function isMoney(key) {
  */
 function money(amount, currency) {
   const digits = { minimumFractionDigits: 2, maximumFractionDigits: amount < 1 ? 4 : 2 };
-  return amount.toLocaleString('en-US', { style: 'currency', currency, currencyDisplay: 'narrowSymbol', ...digits });
+  const currencyDisplay = currency === 'CNY' ? 'narrowSymbol' : 'symbol'; // Many narrow ones are a bare `$`.
+  return amount.toLocaleString('en-US', { style: 'currency', currency, currencyDisplay, ...digits });
 }
 
 /** @param {number} value */

@@ -4,7 +4,7 @@ import { boundedName } from './bounds.js';
 import { stopError } from './marks.js';
 
 /** @import { Governor } from './governor.js' */
-/** @import { Context, HostAgent, Ruling } from './types.js' */
+/** @import { Context, HostAgent, Message, Ruling } from './types.js' */
 
 /**
  * @param {Context} ctx
@@ -21,6 +21,7 @@ export function enforceStop(ctx, governor, agent, verdict) {
   if (tally.isTop) {
     const goal = ctx.get('goals')?.get(agent);
     if (goal?.activation === 'armed') journal.goal = goal.id; // The host disarms it when the turn fails.
+    else if (goal?.phase !== 'active') journal.goal = undefined;
     const { rule, reasons: reason, calls = [], choices = [] } = verdict;
     const { turn } = tally.position;
     const spent = { cost: totals?.turn_cost ?? 0, currency: totals?.currency[0] ?? 'USD' };
@@ -28,7 +29,7 @@ export function enforceStop(ctx, governor, agent, verdict) {
     if (journal.stop) journal.stop.lastTurn = turn;
     else journal.stops.push({ ...where, rule, reason, calls, ...spent, choices, chosen: null, goal: journal.goal });
     journal.save();
-    wakeWhenIdle(agent);
+    wakeWhenIdle(governor, agent).catch(() => {}); // The agent has been disposed of.
   }
   if (isNew) {
     const record = tally.isTop ? journal.stop : null;
@@ -63,11 +64,31 @@ export function resumeGoal(ctx, agent, journal) {
 
 /**
  * After a turn that fails, the host leaves queued messages waiting. Sending the last one again keeps their order.
+ * @param {Governor} governor
  * @param {HostAgent} agent
  */
-function wakeWhenIdle(agent) {
-  agent.whenIdle().then(() => {
-    const last = agent.inbox.nextTurn.at(-1);
-    if (last && agent.inbox.remove(last.id)) agent.followup(last);
-  }).catch(() => {}); // The agent has been disposed of, and its inbox is stored.
+async function wakeWhenIdle(governor, agent) {
+  await agent.whenIdle();
+  const last = agent.inbox.nextTurn.at(-1);
+  if (last) return void (agent.inbox.remove(last.id) && agent.followup(last));
+  const waiting = [...agent.inbox.nextStep];
+  if (!(await keepWaiting(governor, agent, waiting))?.person) return;
+  const latest = agent.inbox.nextStep.at(-1);
+  if (latest && agent.inbox.remove(latest.id)) agent.steer(latest);
+}
+
+/**
+ * Stores the messages that wait for a stopped agent's next step, since the host empties its inbox when it shuts down.
+ * @param {Governor} governor
+ * @param {HostAgent} agent
+ * @param {Message[]} messages
+ */
+export async function keepWaiting(governor, agent, messages) {
+  const tally = governor.find(agent.id);
+  if (!tally?.isTop || !tally.tree.journal.stop || !messages.length) return undefined;
+  const heard = await governor.who(tally, messages);
+  for (const [place, message] of messages.entries()) {
+    if (heard?.keep[place] && agent.inbox.nextStep.some(({ id }) => id === message.id)) tally.withheld.add(message);
+  }
+  return heard;
 }

@@ -30,7 +30,14 @@ export interface Standing {
 /** See dsh/protocol.py. */
 export interface News {
   standing?: Standing;
+  day?: EngineEvent;
   problems?: Problem[];
+}
+
+/** See dsh/protocol.py. */
+export interface Hearing {
+  person: boolean;
+  keep: boolean[];
 }
 
 /** An engine event, less its agent and its time. See engine/events.py. */
@@ -48,8 +55,9 @@ export interface HostAgent {
     ownEvents?: () => { type: string }[];
     append(type: string, data: unknown, options: object): unknown;
   };
-  inbox: { nextTurn: Message[]; remove(id: string): boolean };
+  inbox: { nextTurn: Message[]; nextStep: Message[]; remove(id: string): boolean };
   followup(message: Message): void;
+  steer(message: Message): void;
   whenIdle(): Promise<void>;
 }
 

@@ -49,5 +49,6 @@ export class Withheld {
 
 /** @param {Message} message */
 function gist({ source, content }) {
-  return JSON.stringify([source, content]).replace(TIMES, '');
+  const whole = JSON.stringify([source, content]);
+  return (source.plugin ?? source.kind) === 'schedule' ? whole.replace(TIMES, '') : whole;
 }

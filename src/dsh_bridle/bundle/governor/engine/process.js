@@ -11,6 +11,7 @@ const TICKS_TO_START = 80;
 const LATER = 'later';
 const LATER_MS = 10_000;
 const CLOSING_MS = 2000;
+const LONGEST_EVENT = 4 * 1024 * 1024; // As in dsh/serve.py.
 const LONGEST_LINE = 64 * 1024 * 1024;
 const MOST_LOGGED_LINES = 20;
 
@@ -122,7 +123,10 @@ export class EngineProcess {
    * @param {object} message
    */
   #write(number, message) {
-    this.#child?.stdin.write(`${JSON.stringify([number, message])}\n`);
+    const line = `${JSON.stringify([number, message])}\n`;
+    // The engine would give no answer, and so would seem frozen.
+    if (Buffer.byteLength(line) > LONGEST_EVENT) throw new RangeError('it is longer than 4 MiB');
+    this.#child?.stdin.write(line);
     if (!this.#ended) this.#watch ??= setInterval(() => this.#tick(), TICK_MS);
   }
 

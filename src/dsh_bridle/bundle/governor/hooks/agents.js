@@ -1,8 +1,9 @@
 /** Agents coming and going, and what their sessions log between steps. */
 import { boundedName } from '../bounds.js';
+import { keepWaiting } from '../stops.js';
 import { unlessCancelled } from './cancel.js';
 
-/** @import { HostAgent } from '../types.js' */
+/** @import { HostAgent, Message } from '../types.js' */
 
 /**
  * @param {import('../types.js').Context} ctx
@@ -23,6 +24,10 @@ export function hookAgents(ctx, governor) {
   }, { prepend: true });
 
   ctx.on('agent/disposed', (/** @type {{agent: HostAgent}} */ { agent }) => governor.forget(agent.id));
+
+  ctx.on('agent/inbox/inserted', (/** @type {{agent: HostAgent, message: Message}} */ { agent, message }) => {
+    keepWaiting(governor, agent, [message]).catch(() => {}); // The agent has been disposed of.
+  });
 
   ctx.on('user-questions/request', async (/** @type {{agent?: HostAgent}} */ { agent }, /** @type {() => unknown} */ next) => {
     try {

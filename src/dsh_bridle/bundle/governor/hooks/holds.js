@@ -11,9 +11,9 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export class Holds {
   /** @type {Set<Hold>} */
   #holds = new Set();
-  /** @type {WeakSet<Tally>} News that came between two polls spares the next one its hold. */
+  /** @type {WeakSet<Tally['position']>} The steps during which a person wrote. Their other polls are not held either. */
   #personWrote = new WeakSet();
-  /** @type {WeakSet<Tally>} */
+  /** @type {WeakSet<Tally>} An end that came between two polls spares the next one its hold. */
   #workEnded = new WeakSet();
   #ctx;
   #governor;
@@ -42,7 +42,9 @@ export class Holds {
    */
   async hold(exec, ms) {
     const tally = exec.agent && this.#governor.find(exec.agent.id);
-    if (!tally || exec.signal.aborted || this.#personWrote.delete(tally)) return;
+    if (!tally || exec.signal.aborted) return;
+    // A program may poll for ever within one step, so it is spared only once.
+    if (exec.parent ? this.#personWrote.delete(tally.position) : this.#personWrote.has(tally.position)) return;
     const job = jobNamedIn(this.#ctx, exec);
     if (job ? !isRunning(job) : this.#workEnded.delete(tally)) return;
     let release = () => {};
@@ -66,8 +68,9 @@ export class Holds {
     const tally = this.#governor.find(agent.id);
     if (!tally || agent.status !== 'running') return;
     if (message.source.kind === 'subagent-settled') return this.#onWorkEnded(tally);
-    if (!(await this.#governor.isPerson(tally, message))) return;
-    if (!this.#release((hold) => hold.tally === tally)) this.#personWrote.add(tally);
+    if (!(await this.#governor.who(tally, [message]))?.person) return;
+    this.#personWrote.add(tally.position);
+    this.#release((hold) => hold.tally === tally);
   }
 
   /**

@@ -6,7 +6,7 @@ import { enforceStop, resumeGoal } from '../stops.js';
 import { unlessCancelled } from './cancel.js';
 
 /** @import { Tally } from '../tally.js' */
-/** @import { Context, HostAgent, Message } from '../types.js' */
+/** @import { Context, Hearing, HostAgent, Message } from '../types.js' */
 /** @typedef {{agent: HostAgent, turn: number, step: number, signal: AbortSignal}} Position */
 /** @typedef {{kind: string, messages: Message[]}} Decision */
 
@@ -40,7 +40,7 @@ export function hookSteps(ctx, governor) {
     const warnings = tally.warnings.splice(0);
     const current = heard?.person ? warnings.filter((warning) => warning === verdict) : warnings;
     const notices = verdict?.action === 'wrap_up' ? [verdict] : current;
-    const withheld = tally.withheld.messages;
+    const withheld = tally.withheld.messages.filter(({ id }) => !decision.messages.some((message) => message.id === id));
     if (!notices.length && !withheld.length) return decision;
     return { ...decision, messages: [...withheld, ...decision.messages, ...notices.map(notice)] };
   }, { prepend: true });
@@ -58,7 +58,7 @@ export function hookSteps(ctx, governor) {
    * @param {Tally} tally
    * @param {Message[]} messages
    * @param {boolean} startsTurn
-   * @returns {Promise<{person: boolean, keep: boolean[]} | undefined>}
+   * @returns {Promise<Hearing | undefined>}
    */
   async function hear(tally, messages, startsTurn) {
     if (!messages.length) return undefined;
