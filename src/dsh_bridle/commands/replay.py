@@ -1,5 +1,7 @@
 """`dsh-bridle replay` and `dsh-bridle report`."""
 
+import atexit
+import gc
 import json
 import os
 import re
@@ -7,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -27,6 +30,7 @@ from .options import profile_option
 
 _PIPED_WIDTH = 160
 _OWNER_ONLY = 0o600
+_OBJECTS_PER_COLLECTION = 100_000
 _SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 
 
@@ -95,6 +99,7 @@ def replay(
     """
     if (summary and explain) or (progress and not summary):
         raise click.UsageError("--summary does not go with --explain, and --progress needs --summary.")
+    _collect_garbage_seldom()
     job = Job(**options)
     if summary:
         job.on_progress = _progress_lines() if progress else None
@@ -106,6 +111,13 @@ def replay(
         review = job.review(Summary(Listing(order, None if every_run else top)))
         _print(text.lines(review, Console().width if sys.stdout.isatty() else _PIPED_WIDTH))
     job.raise_if_incomplete()
+
+
+def _collect_garbage_seldom() -> None:
+    """A replay makes few cycles, and each search for them walks the list of prices, at the exit too."""
+    click.get_current_context().call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
 
 
 def _print_each_run(job: Job, sort: str | None, explain: bool, as_json: bool) -> None:
@@ -164,6 +176,7 @@ def report(output: Path, sort: str | None, top: int, **options: Any) -> None:
         raise BridleError(f"{output} has a log's name. Give --output a name such as report.html.")
     if not output.parent.is_dir():
         raise BridleError(f"cannot write {output}: there is no folder {output.parent}")
+    _collect_garbage_seldom()
     job = Job(**options)
     review = job.review(Summary(Listing(sort or "cost", None), timelines=top))
     if review.problems.count and not review.summary.runs:

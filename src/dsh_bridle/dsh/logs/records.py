@@ -52,14 +52,16 @@ class Message(_Record):
 
     @property
     def text(self) -> str:
-        return "\n".join(str(block.get("text")) for block in self.content if block.get("type") == "text")
+        return "\n".join([str(block.get("text")) for block in self.content if block.get("type") == "text"])
 
     @property
     def digest(self) -> str | None:
         """Stands for the blocks that are not text. An image's id is a digest of it already."""
         others = [block.get("attachment", block) for block in self.content if block.get("type") != "text"]
+        if not others:
+            return None
         ids = [other.get("attachmentId", other) if isinstance(other, dict) else other for other in others]
-        return sha256(json.dumps(ids).encode()).hexdigest() if ids else None
+        return sha256(json.dumps(ids).encode()).hexdigest()
 
 
 class TokenUsage(_Record):

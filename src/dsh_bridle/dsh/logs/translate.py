@@ -1,7 +1,6 @@
 """Turns one session's events into the engine events that the live governor sends for them."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from msgspec import convert
@@ -31,20 +30,23 @@ class Translator:
         self._heard: list[Heard] = []
         self._requests = Requests()
         self._facts = Facts()
-        self._open_calls: Counter[str] = Counter()
+        self._open_calls: dict[str, int] = {}
 
-    def feed(self, event: Envelope) -> Entries:
-        if isinstance(event.surface_op, dict):  # A pruned result or a summary, which replaces what was read before.
-            return
-        handler = _BESIDE_STEP.get(event.type)
-        if handler is None and (handler := _AFTER_STEP.get(event.type)):
-            yield from self.flush()
-        if handler:
-            if not isinstance(event.data, dict):
-                raise ValueError("it has no data")
-            time = self._stamp.get("time") if event.time is None else event.time / 1000
-            self._stamp = {"agent": self._agent, "time": time}
-            yield from handler(self, event.data) or ()
+    def feed(self, event: Envelope) -> Iterable[Entry]:
+        handler = _HANDLERS.get(event.type)
+        if handler is None or isinstance(event.surface_op, dict):  # A pruned result or a summary was read before.
+            return ()
+        if self._step is not None and event.type in _AFTER_STEP:
+            return self._after_flush(event)
+        if not isinstance(event.data, dict):
+            raise ValueError("it has no data")
+        time = self._stamp.get("time") if event.time is None else event.time / 1000
+        self._stamp = {"agent": self._agent, "time": time}
+        return handler(self, event.data) or ()
+
+    def _after_flush(self, event: Envelope) -> Entries:
+        yield from self.flush()
+        yield from self.feed(event)
 
     def flush(self) -> Entries:
         """The log has a step's messages after its start, and the governor hears of them before."""
@@ -129,7 +131,7 @@ class Translator:
 
     def _call(self, data: object) -> Entries:
         call = convert(data, ToolCall)
-        self._open_calls[call.call_id] += 1
+        self._opened(call.call_id)
         yield self._facts.added_to(events.Call(call.call_id, call.name, _parsed(call.arguments), **self._stamp))
 
     def _result(self, data: object) -> Entries:
@@ -145,7 +147,7 @@ class Translator:
 
     def _sub_call(self, data: object) -> Entries:
         call = convert(data, SubCall)
-        self._open_calls[call.sub_call_id] += 1
+        self._opened(call.sub_call_id)
         parent = call.root_call_id or call.parent_call_id
         yield self._facts.added_to(events.Call(call.sub_call_id, call.name, call.arguments, parent, **self._stamp))
 
@@ -155,10 +157,12 @@ class Translator:
             yield from self._sub_call(data)
         yield from self._outcome(call.sub_call_id, call, call)
 
+    def _opened(self, call_id: str) -> None:
+        self._open_calls[call_id] = self._open_calls.get(call_id, 0) + 1
+
     def _outcome(self, call_id: str, result: Message, payload: Payload) -> Entries:
-        self._open_calls[call_id] -= 1
-        if not self._open_calls[call_id]:
-            del self._open_calls[call_id]
+        if copies := self._open_calls.pop(call_id) - 1:
+            self._open_calls[call_id] = copies
         text = result.text
         rule = marks.denial_rule(payload.error, text) if result.is_error else None
         if rule:
@@ -211,3 +215,4 @@ _AFTER_STEP: _Handlers = {
     "tool/ptc-dispatch": Translator._sub_result,
     "tool/code-dispatch": Translator._sub_result,
 }
+_HANDLERS = _BESIDE_STEP | _AFTER_STEP
