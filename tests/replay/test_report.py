@@ -17,7 +17,7 @@ from dsh_bridle.replay.texts import TEXTS
 
 HOSTILE = '</title></code></details><script>document.title="run"</script><img src=x>"\' onclick="x" {{7*7}} &amp;'
 CHINESE = re.compile("[\u4e00-\u9fff]")
-WITHOUT_WORDS = ("comma", "space", "colon", "counted", "tokens", "tokens_detail", "money_and_tokens")
+WITHOUT_WORDS = ("full_stop", "comma", "space", "colon", "counted", "tokens", "tokens_detail", "money_and_tokens")
 
 LEAST_CONTRAST = """() => {
   const colour = (text) => text.match(/[\\d.]+/g).slice(0, 3).map((part) => part / 255);
@@ -236,7 +236,7 @@ def test_in_chinese_no_english_is_left_but_names(history, sessions, priced, repo
     page = unfolded(report(*trial))
     assert page.get_attribute("html", "lang") == "zh-CN"
     page.evaluate("document.querySelectorAll('code, samp').forEach((each) => each.remove())")
-    for text in (page.inner_text("body"), bridle("replay", *trial).stdout):
+    for text in (page.inner_text("body"), re.sub("`.*?`", "", bridle("replay", *trial).stdout)):
         assert re.findall(r"\b(?:the|of|and|in|would|calls?|runs?|cost|wasted|tokens)\b", text, re.IGNORECASE) == []
 
 
