@@ -86,6 +86,8 @@ def repeats(names):
     ):
         yield Scenario("failing check", loop(shell(f"make {item} | tail -1", line, seconds=15)), 14)
     yield Scenario("slow echo of a name", loop(shell(f"./scan {folder}/{file}", f"{folder}/{file}", seconds=15)), 14)
+    yield Scenario("failing check", loop(shell("make check", "1 个测试未通过，4 个等待中", seconds=15)), 14)
+    yield Scenario("killed at its limit", loop(shell(item, "up", exit_code=124, seconds=60, timeoutMs=60_000)), 14)
     yield Scenario("slow tool", loop(did("get_status", f"{item}: green", seconds=5, name=item)), 14)
     for frames, form in (
         ("|/-\\", "\x1b[2K\x1b[1G{} Lade\x1b[0m"),
@@ -112,6 +114,9 @@ def failures(names):
     pages = each(lambda at: known(did("fetch", NEWS[at], url=f"{item}/{at}"), ended={"http_status": 404}))
     yield Scenario("missing pages", pages, 26)
     yield Scenario("dead server", loop(did("get", "ECONNRESET", error=True, url=item)), 20)
+    linking = each(lambda at: shell(f"cc {file}.c", f"cannot link /tmp/cc{NEWS[at]}.o", exit_code=1))
+    yield Scenario("a random name in each failure", linking, 26)
+    yield Scenario("silent build, same crash", loop(shell("make", seconds=25), shell(item, "x", exit_code=139)), 30)
     start = shell(f"make {item}", "started job bash-{}", run_in_background=True)
     yield Scenario(
         "background job loop",
@@ -131,7 +136,12 @@ def failures(names):
 def small_differences(names):
     file, folder, item = names
     chance = random.Random(0)
-    for receipt in ('{{"id": {0}, "url": "https://x.test/p/1#r{0}"}}', "Kommentar {} erstellt", "评论{}已创建"):
+    for receipt in (
+        '{{"id": {0}, "url": "https://x.test/p/1#r{0}"}}',
+        "Kommentar {} erstellt",
+        "评论{}已创建",
+        "{} is queued",
+    ):
         for tool, body in (
             ("create", "LGTM"),
             ("kommentieren", "This looks good to me."),
@@ -205,6 +215,9 @@ def polls(names):
     yield Scenario("rising percentage", rising, warnings=("poll",))
     fan_out = [did("job", answer, job=f"j{at}") for answer in ["running"] * 3 + ["done"] for at in range(8)]
     yield Scenario("fan-out polls", fan_out, warnings=("poll",))
+    yield Scenario("a poll and a look", [live, shell(f"ls {item}", "a.o")] * 12, warnings=("poll",))
+    serial = rounds(lambda at: [did("job", answer, job=NAMES[at]) for answer in ("running", "running", "done")], 30)
+    yield Scenario("one job after another", serial)
     yield Scenario("polling, new output", each(lambda at: did("job", f"compiled {NEWS[at]}", job=item), 16))
     yield Scenario("long poll", [did("next_event", "nichts", seconds=5, queue=item)] * 60)
     yield Scenario("slow status", [did("stack_status", "CREATE_IN_FLIGHT", seconds=25, stack=item)] * 60)
@@ -237,6 +250,14 @@ def work(names):
         yield Scenario("receipt", tags, warnings=("stall",))
     yield Scenario("numbered rows", each(lambda at: did("tag", "ok", zeile=at, tag=item), 60))
     yield Scenario("one text, many issues", each(lambda at: did("say", "ok", issue=at, body="Closed as stale."), 60))
+    for name in ("konto", "工号"):
+        letters = each(lambda at, name=name: did("send", "ok", text="Please pay by Friday.", **{name: at}), 60)
+        yield Scenario("one text, many accounts", letters)
+    replies = each(lambda at: did("say", f"told {at}", customer=at, body="Please pay by Friday."), 60)
+    yield Scenario("one text, many customers, each echoed", replies)
+    ticks = each(lambda at: did("edit", path=file, old=f"[ ] {item} {at}", new=f"[x] {item} {at}"), 60)
+    yield Scenario("ticking tasks", [known(tick, ended={"changed": True}) for tick in ticks])
+    yield Scenario("slow silent conversions", each(lambda at: shell(f"convert {NAMES[at]}", seconds=600), 30))
     yield Scenario("new tickets", each(lambda at: did("createIssue", "ok", team=item, description=NAMES[at]), 60))
     writes = each(lambda at: known(did("write", path=f"{folder}/{at}.txt"), effect="change", ended={"changed": True}))
     yield Scenario("many files", writes)

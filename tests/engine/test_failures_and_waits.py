@@ -1,7 +1,7 @@
 import pytest
-from engine.driver import Driver, did, shell
+from engine.driver import Driver, did, shell, told
 
-from dsh_bridle import Call
+from dsh_bridle import AutoTurn, Call
 from kit.scripts import WORDS
 
 
@@ -166,3 +166,11 @@ def test_a_shell_s_last_line_says_that_a_command_failed(marker):
 @pytest.mark.parametrize("ending", ["[Command finished with exit code 0]", "[exit code: 2]\nis what it printed"])
 def test_other_endings_do_not(ending):
     assert Driver().play([shell(f"./{word}", f"starting {word}\n{ending}") for word in WORDS]).verdicts == []
+
+
+@pytest.mark.parametrize(("idle", "stopped"), [(100, True), (600, False)], ids=["a_slow_reply", "idle"])
+def test_a_long_gap_before_a_turn_is_a_wait_even_if_nothing_told_that_the_reply_ended(idle, stopped):
+    def pause(run):
+        run.now += idle
+
+    assert bool(Driver().play([pause, told(AutoTurn), did("inbox", "empty"), []] * 20).stopped_by) == stopped

@@ -6,7 +6,7 @@ import pytest
 from engine.driver import Driver, did, known, shell, told
 from engine.scenarios import NAMES, NEWS, each, loop, rounds
 
-from dsh_bridle import AutoTurn, Config, Engine, Report, Step, StreamText, ToolConfig, Usage
+from dsh_bridle import AutoTurn, ChildStarted, Config, Engine, Report, Step, StreamText, ToolConfig, Usage
 from dsh_bridle.engine.events import Allow, Retry
 from dsh_bridle.engine.messages import Code
 
@@ -318,3 +318,19 @@ def test_a_tool_s_name_is_harmless_in_a_text():
 def test_bad_input_is_refused(make, error):
     with pytest.raises((TypeError, ValueError), match=f"^{error}"):
         make()
+
+
+@pytest.mark.parametrize(
+    "made", [shell("npm test"), known(did("read", path="npm test"), effect="read")], ids=["command", "look"]
+)
+def test_a_line_of_a_task_that_the_parent_has_run_is_no_task(made):
+    parent = Driver().play([made])
+    child = Driver("child", parent.engine)
+    child.send(ChildStarted, "main")
+    child.send(AutoTurn, "Make this pass:\nnpm test")
+    assert child.call(made) is None
+
+
+def test_the_top_agent_was_given_no_task():
+    ask = did("ask", prompt="Is it done?")
+    assert Driver().play([ask, told(AutoTurn, "Ask again:\nIs it done?"), ask]).verdicts == []

@@ -63,7 +63,7 @@ def test_progress_renews_patience():
 
 def test_a_poll_whose_number_moves_slows_down_gently_and_gets_four_times_the_patience():
     rising = [did("job", f"at {at / 10}%") for at in range(999)]
-    assert paced(rising[:10]).holds == [2, 2.378, 2.828, 3.364, 4, 4.757]
+    assert paced(rising[:9]).holds == [2, 2.378, 2.828, 3.364, 4, 4.757]
     run = paced(rising, max_poll_minutes=60)
     assert (run.stopped_by, 240 <= run.now / 60 < 245) == ("poll", True)
 
@@ -144,7 +144,7 @@ def test_copies_of_a_poll_that_overlap_are_still_denied():
     "answer",
     [
         "1 failed, 2 pending",
-        "running\nall good",
+        "starting\nvalid 5%\nsame\nall good",
         "x\n" * 200 + "running",
         "building.log",
         "running\n[exit code: 1]",
@@ -157,8 +157,57 @@ def test_words_that_say_nothing_of_a_job(answer):
 
 @pytest.mark.parametrize(
     "answer",
-    ["one\ntwo\nrunning", "state: queued\n" + "x\n" * 999, "x\n" * 999 + "phase=Syncing\nend"],
+    [
+        "It is running.\nAsk again.",
+        "at 5%",
+        '{"state": "busy", "failed": 1}',
+        "state: queued\n" + "x\n" * 999,
+        "x\n" * 999 + "phase=Syncing\nend",
+    ],
     ids=map(str, count()),
 )
 def test_words_that_do(answer):
     assert paced([did("job", answer)] * 4).holds == [2]
+
+
+@pytest.mark.parametrize(
+    ("made", "is_poll"),
+    [
+        (shell("check", "one\nrunning", seconds=9), True),
+        (shell("check", "running\nall good"), False),
+        (shell("check", "running", seconds=10), False),
+        (shell("sleep 0.5; check", "running", seconds=10), True),
+        (shell("check", "at 5%"), False),
+        (did("evaluate", "accuracy 61%", seconds=4), False),
+        (did("create_job", "queued"), False),
+    ],
+    ids=map(str, count()),
+)
+def test_work_that_has_ended_is_no_poll(made, is_poll):
+    assert (paced([made] * 9).stopped_by is None) == is_poll
+
+
+def test_a_number_that_wanders_earns_no_more_patience():
+    assert paced([did("job", f"running, cpu {at * 37 % 11 + at % 2 * 50}") for at in range(99)]).steps <= 61
+
+
+def test_a_look_beside_a_poll_is_paced_with_it_but_a_request_or_a_failure_is_not():
+    assert paced([POLL, shell("ls", "a.o")] * 9).actions == ["warn"]
+    assert paced([POLL, shell("ls", "a.o")] * 99).stopped_by == "poll"
+    assert paced([made for at in range(9) for made in (POLL, did("create", f"id: {at}"))]).stopped_by == "repeat"
+    assert paced([POLL, shell("ls", "no", exit_code=2)] * 9).stopped_by == "repeat"
+
+
+def test_a_job_that_ends_renews_patience_once():
+    def job(name):
+        return [did("job", answer, job=name, seconds=200) for answer in ("running", "running", "running", "done")]
+
+    assert paced([made for name in "abcdef" for made in job(name)], max_poll_minutes=10).verdicts == []
+    assert paced(job("a") * 6, max_poll_minutes=10).stopped_by == "poll"
+
+
+@pytest.mark.parametrize(
+    ("detectors", "holds"), [({"repeat": False}, []), ({"repeat": False, "poll": True}, [2])], ids=["unnamed", "named"]
+)
+def test_pacing_follows_the_repeat_rule_unless_it_is_named(detectors, holds):
+    assert paced([POLL] * 4, detectors=detectors).holds == holds

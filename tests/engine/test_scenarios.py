@@ -55,4 +55,5 @@ def echoing(name):
     yield Scenario("a folder", [did("open", f"cannot open /srv/{name}/a.txt", error=True, path=f"{name}/a.txt")] * 8)
     yield Scenario("a field", [did("show", f'{{"status": "{name}"}}', seconds=5, label=name)] * 8)
     yield Scenario("numbered", [did("put", "ok", path=f"{name}-{at}/{name}{at}.txt") for at in range(9)])
+    yield Scenario("before a number", [shell(f"./migrate {name} {at}", "ok") for at in range(16)])
     yield Scenario("a poll", [did("job", f"{name}.log: queued", file=f"{name}.log")] * 6)

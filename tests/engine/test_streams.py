@@ -85,7 +85,7 @@ def test_the_size_of_the_pieces_changes_no_verdict(parts, size):
 
 @pytest.mark.parametrize(
     "token",
-    ["!", "\n", " ", "0", "! ", "<br>", "_-_-_", "\u54c8", "\U0001f600", "!\n", "<think/>"],
+    ["!", ",", "\n", " ", "0", "! ", "<br>", "_-_-_", "\u54c8", "\U0001f600", "!\n", "<think/>"],
     ids=lambda token: token.encode().hex(),
 )
 @pytest.mark.parametrize("start", ["The answer is", "```\n"], ids=["prose", "code"])
@@ -153,6 +153,10 @@ def with_news(repeats, times=40):
         ),
         pytest.param("```\ncode\n```\n" + "Sorry.\n" * 999, False, 3_230, id="after a fence"),
         pytest.param("```\n```py\n~~~\n" + "Sorry.\n" * 999, False, None, id="in a fence"),
+        pytest.param("".join(f"{at}. {AGAIN}\n" for at in range(999)), True, 3_240, id="numbered reasoning"),
+        pytest.param("".join(f"Try {at}: {AGAIN}\n\n" for at in range(2999)), False, 48_220, id="a counted sentence"),
+        pytest.param("</invoke>\n" * 999, False, 3_220, id="one tag"),
+        pytest.param("<td>\n</td>\n" * 999, False, None, id="markup"),
         pytest.param("  x = f(y)\n" * 999, True, None, id="code in reasoning"),
         pytest.param("- Check it\n" * 999, True, 3_220, id="a list in reasoning"),
         pytest.param("12 + 34\n" * 999, False, None, id="no letters"),

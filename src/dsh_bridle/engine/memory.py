@@ -8,8 +8,8 @@ from .observe import cues
 from .observe.attempt import Attempt
 from .observe.echo import Echo
 from .observe.likeness import has_prose, is_numbered_prose, likeness, plan_of
-from .observe.noise import clip, steady
-from .observe.novelty import Lines, News, Novelty
+from .observe.noise import clip, digest, steady
+from .observe.novelty import FEW_LINES, Lines, News, Novelty
 from .observe.reading import BRIEF, Fault, Reading
 from .observe.talk import Speaker
 from .observe.team import Member
@@ -34,6 +34,8 @@ class Sighting(Struct):
     times: int = 1
     """How often in a row it brought nothing new, with no change and no wait in between."""
     poll: bool = False
+    is_look: bool = False
+    """It is no poll, no receipt and no failure."""
     varies: bool = False
     """The next may well differ: it is nothing but a new id or time, or the call has had different errors."""
     figures: tuple[float, ...] = ()
@@ -64,10 +66,11 @@ class Memory:
         self.open_calls: Recent[str, Attempt] = Recent()
         # Results and reports are numbered, and these say which was the latest of its kind.
         self.number = self.last_advance = self.last_wait = 0
-        self._last_change = self._last_act = self._last_compaction = 0
+        self._last_change = self._last_act = self._last_compaction = self._last_poll = 0
         self._member, self._speaker, self._lines = member, Speaker(), Lines()
         self._sightings: Recent[str, Sighting] = Recent()
         self._alike: Recent[str, float] = Recent()
+        self._calls_of: Recent[str, int] = Recent()
 
     def next_step(self) -> None:
         self.step += 1
@@ -81,7 +84,7 @@ class Memory:
     def unchanged(self, attempt: Attempt) -> Sighting | None:
         """The call's latest result, if nothing since gives cause to expect another."""
         seen = self._sightings.get(attempt.topic)
-        if seen is None or seen.number < max(self._last_change, self._last_compaction):
+        if seen is None or seen.number < max(self._last_change, self._last_compaction) or self._is_beside_poll(seen):
             return None
         return None if self.clock.waited_since(seen.wait_clock) else seen
 
@@ -94,10 +97,11 @@ class Memory:
     def add_text(self, piece: StreamText) -> None:
         self._speaker.add(piece)
 
-    def add_turn(self, prompt: str) -> bool:
+    def add_turn(self, prompt: str, *, is_subagent: bool) -> bool:
         """Returns whether the turn before said something new."""
         self.clock.add_gap()
-        self._member.take_task(prompt)
+        if is_subagent:
+            self._member.take_task(prompt)
         return self._speaker.next_turn(prompt)
 
     def add_report(self, text: str) -> Row:
@@ -125,10 +129,13 @@ class Memory:
         evidence = Evidence(novelty.news, usual=novelty.usual, error=reading.is_error, failed=reading.failed)
         evidence.by_person, evidence.changed = result.by_person, bool(result.changed)
         seen = self._sightings.get(attempt.topic)
+        self._calls_of.put(attempt.tool, self._calls_of.get(attempt.tool, 0) + 1)
         if seen and (reading.failed or not seen.fault):  # A call that works at last is a new one.
             self._weigh_again(reading, novelty, sighting, seen, evidence)
         else:
             self._weigh_new(reading, sighting, evidence)
+        if not (evidence.poll or reading.failed) and (result.alive is False or (seen and seen.poll)):
+            evidence.ended = self._alike.put(digest("ended", attempt.key), 0) is None
         evidence.program = attempt.made_calls and (attempt.had_denial or evidence.news is not News.WORDS)
         row = grade(evidence)
         self.idle_calls += 1
@@ -144,19 +151,20 @@ class Memory:
     def _weigh_new(self, reading: Reading, sighting: Sighting, evidence: Evidence) -> None:
         attempt, began = reading.attempt, self.clock.seconds
         sighting.poll = evidence.poll = reading.says_pending if reading.alive is None else reading.alive
-        self.clock.add_call(reading, is_poll=evidence.poll)
-        harmless = attempt.made_calls or attempt.call.effect in ("read", "plan", "poll")
+        self.clock.add_call(reading, is_poll=evidence.poll, again=False)
+        harmless = attempt.made_calls or evidence.poll or attempt.call.effect in ("read", "plan", "poll")
         evidence.acts = not (harmless or evidence.error)
         if plan := plan_of(attempt):
             evidence.same_plan = self._alike.put(plan, began) is not None
         elif not (evidence.news is News.WORDS or evidence.failed):
-            twin_clock = self._alike.put(likeness(attempt, lists=reading.lists), self.clock.seconds)
+            twin_clock = self._alike.put(likeness(reading, self._calls_of[attempt.tool]), self.clock.seconds)
             # A new number is an answer, unless the call only numbers the same prose.
             evidence.twin = twin_clock is not None and (evidence.news is not News.NUMBERS or is_numbered_prose(attempt))
             began = began if twin_clock is None else twin_clock
             evidence.empty = _is_empty(reading, evidence.news)
         evidence.waited = self.clock.waited_since(began)
         sighting.times = int(not evidence.waited)
+        sighting.is_look = not (evidence.poll or attempt.creates or reading.failed)
 
     def _weigh_again(
         self, reading: Reading, novelty: Novelty, sighting: Sighting, seen: Sighting, evidence: Evidence
@@ -167,29 +175,41 @@ class Memory:
         evidence.acted_since = max(seen.number, self.number - _CHECKS_PER_ACT) < self._last_act
         if novelty.news is News.WORDS and novelty.skeleton == seen.skeleton:
             evidence.news = News.NUMBERS
+        elif reading.failed and seen.number == self.number and 0 < len(novelty.unseen) < _ROWS_OF_A_TABLE:
+            # Nothing was done since it last failed, so a changed line is most likely a random name.
+            evidence.news = News.ECHO if novelty.news is News.WORDS else novelty.news
         sighting.figures = novelty.figures if evidence.news is News.NUMBERS else seen.figures
         sighting.rose = seen.rose or sighting.figures > seen.figures > ()
         sighting.fell = seen.fell or sighting.figures < seen.figures
         evidence.moved = sighting.figures != seen.figures
         evidence.steady = not (sighting.rose and sighting.fell) or len(novelty.unseen) >= _ROWS_OF_A_TABLE
+        # A request that makes or says something is answered by a receipt, whose number is its id.
+        is_receipt = evidence.news is News.NUMBERS and (attempt.creates or _answers_prose(attempt, novelty, sighting))
         if (alive := reading.alive) is None:
             under_way = seen.poll or (evidence.moved and evidence.steady and not evidence.changed_since)
-            alive = reading.says_pending or (under_way and reading.has_percentage)
+            alive = (reading.says_pending and not is_receipt) or (under_way and reading.has_percentage)
         sighting.poll = evidence.poll = alive
-        # A request that makes or says something is answered by a receipt, whose number is its id.
-        evidence.moved = evidence.moved and (alive or not (attempt.creates or has_prose(attempt)))
+        evidence.moved = evidence.moved and (alive or not is_receipt)
+        sighting.is_look = not (alive or is_receipt or reading.failed)
+        evidence.beside_poll = sighting.is_look and self._is_beside_poll(seen)
         sighting.varies = sighting.sample != seen.sample or (
-            reading.is_error and (seen.varies or sighting.exact != seen.exact)
+            reading.is_error and seen.fault is not None and (seen.varies or sighting.exact != seen.exact)
         )
-        self.clock.add_call(reading, is_poll=alive)
+        self.clock.add_call(reading, is_poll=alive, again=True)
         evidence.waited = self.clock.waited_since(seen.wait_clock)
         if evidence.waited or evidence.by_person:
             sighting.times = 0
         elif self.unchanged(attempt) and _is_the_same(sighting, seen, evidence):
             sighting.times += seen.times
 
+    def _is_beside_poll(self, seen: Sighting) -> bool:
+        """Whether a live job was polled since this other look. The poll is paced, and the look with it."""
+        return seen.number < self._last_poll and seen.is_look
+
     def _book(self, row: Row) -> None:
         self.number += 1
+        if row.why is Why.POLL:
+            self._last_poll = self.number
         if row.grade is Grade.WAITING:
             self.last_wait = self.number
         if row.grade is Grade.PROGRESS or row.why is Why.ONE_ANSWER:
@@ -206,9 +226,14 @@ def _is_the_same(sighting: Sighting, seen: Sighting, evidence: Evidence) -> bool
     return only_ids or sighting.exact == seen.exact or (sighting.poll and seen.poll)
 
 
+def _answers_prose(attempt: Attempt, novelty: Novelty, sighting: Sighting) -> bool:
+    """Ids come in no table, and do not count down."""
+    return len(novelty.unseen) <= FEW_LINES and (sighting.rose or not sighting.fell) and has_prose(attempt)
+
+
 def _is_empty(reading: Reading, news: News) -> bool:
     if news is News.NOTHING:
         effect, tool = reading.attempt.call.effect, reading.attempt.tool
-        if effect == "read" if effect else len(reading.text) > BRIEF or (reading.lists and cues.LOOK.is_in(tool)):
+        if effect == "read" if effect else (reading.lists or len(reading.text) > BRIEF) and cues.LOOK.is_in(tool):
             return True
     return news is not News.NUMBERS and reading.found_nothing

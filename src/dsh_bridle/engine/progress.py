@@ -37,6 +37,9 @@ class Evidence(Struct):
     steady: bool = False
     """That number has never turned back, or whole rows of numbers are new."""
     poll: bool = False
+    ended: bool = False
+    """It is the first time that this call sees its job end, and the job has not failed."""
+    beside_poll: bool = False
     waited: bool = False
     same_plan: bool = False
     twin: bool = False
@@ -64,15 +67,17 @@ TABLE = (
     Row(Why.OLD_MESSAGE, Grade.NEUTRAL, lambda it: it.message),
     Row(Why.CHANGED, Grade.PROGRESS, lambda it: it.changed and not (it.again or it.twin)),
     Row(Why.POLL, Grade.WAITING, lambda it: it.poll and it.again),
+    Row(Why.ENDED, Grade.NEUTRAL, lambda it: it.ended),
     Row(Why.EXIT_CODE, Grade.FAILED, lambda it: it.failed),
     Row(Why.WAITED, Grade.WAITING, lambda it: it.waited),
+    Row(Why.BESIDE_POLL, Grade.WAITING, lambda it: it.beside_poll),
     Row(Why.REREAD, Grade.NEUTRAL, lambda it: it.forgotten),
     Row(Why.RECHECK, Grade.NEUTRAL, lambda it: it.acted_since),
     Row(Why.LOOK_BACK, Grade.EMPTY, lambda it: it.changed_since),
     Row(Why.MOVING, Grade.UNCLEAR, lambda it: it.moved and it.steady),
     Row(Why.REARRANGED, Grade.STALE, lambda it: it.again and (it.news is News.ECHO or not it.usual)),
     Row(Why.SAME_CALL, Grade.REPEAT, lambda it: it.again),
-    Row(Why.TWIN, Grade.REPEAT, lambda it: it.twin),
+    Row(Why.TWIN, Grade.REPEAT, lambda it: it.twin and not it.changed),
     Row(Why.KNOWN_LINES, Grade.STALE, lambda it: not it.usual),
     Row(Why.NOTHING_FOUND, Grade.EMPTY, lambda it: it.empty),
     Row(Why.ONE_ANSWER, Grade.UNCLEAR, lambda _: True),

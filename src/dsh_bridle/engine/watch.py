@@ -88,7 +88,7 @@ class Watch:
         self._ask(Detector.on_retry)
 
     def on_turn(self, turn: events.AutoTurn) -> None:
-        said_much = self.memory.add_turn(turn.text)
+        said_much = self.memory.add_turn(turn.text, is_subagent=turn.agent != self._tree.top)
         self._ask(Detector.on_turn, said_much)
 
     def on_report(self, report: events.Report) -> None:

@@ -40,11 +40,11 @@ PENDING = Cue(
     lazy(
         r"\b(?:running(?! \d+ test)|pending|queued|waiting|starting|building|processing|busy|in.progress"
         r"|not (?:yet|ready)|no (?:new|messages|events|updates))\b|(?:运行|进行|处理|执行)中|正在|等待|排队"
-        r"|^(?!nothing|missing|warning|failing|passing)[a-z]{3,20}ing\W*$",
+        r"|^(?:(?!nothing|missing|warning|failing|passing)[a-z]{3,20}ing|[\u4e00-\u9fff]{2,4}中)\W*$",
         re.MULTILINE,
     ),
-    ("running", "still queued (3 ahead)", "provisioning...", "in_progress", "no new events", "任务运行中"),
-    ("running 3 tests", "done", "nothing", "4 remaining", "rebuilding_tools"),
+    ("running", "still queued (3 ahead)", "provisioning...", "in_progress", "no new events", "任务运行中", "部署中"),
+    ("running 3 tests", "done", "nothing", "4 remaining", "rebuilding_tools", "已保存到文件中"),
 )
 PERCENT = Cue("percent", lazy(r"(?<![\d.])\d\d?(?:\.\d+)? ?[%\uff05]"), ("37%", "9.5 %"), ("100%", "37", "%s"))
 TRANSIENT = Cue(
@@ -61,16 +61,18 @@ NOTHING = Cue(
     "nothing",
     lazy(
         r"\b(?:no|0|zero) (?:\w+ )?(?:match|result|file|hit|item|record|entr|row)|\b(?:not|nothing|none) found\b"
-        r"|^\W*(?:\w+\W+)?\[\]\W*$|未找到|没有找到|无结果"
+        r"|^\W*\[\]\W*$|未找到|没有找到|无结果"
     ),
-    ("no matches found", "0 results", '{"items": []}', "未找到"),
-    ("10 results", "no errors", "found it", "[1]"),
+    ("no matches found", "0 results", "[]", "未找到"),
+    ("10 results", "no errors", "found it", "[1]", '{"errors": []}'),
 )
 COMPLAINT = Cue(
     "complaint",
-    lazy(r"\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ing|ures?)|errors?|traceback)\b(?!\W+0\b)|失败"),
+    lazy(
+        r"\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ing|ures?)|errors?|traceback)\b(?!\W+(?:0|null|none|false)\b|\W{1,3}\[\])|失败"
+    ),
     ("1 failed, 8 passed", "error: no such name", "测试失败"),
-    ("0 failed", "no errors", "errors: 0", "error_handler"),
+    ("0 failed", "no errors", "errors: 0", '"error": null', '"errors": []', "error_handler"),
 )
 
 KEY = NameCue(

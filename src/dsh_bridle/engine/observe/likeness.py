@@ -8,13 +8,18 @@ from . import cues
 from .attempt import COMMANDS, Attempt
 from .echo import WORD, unescaped
 from .noise import digest
+from .reading import Reading
 
-_PROSE = lazy(r"\S\s+\S+\s+\S|[\u3040-\u9fff\uac00-\ud7af]{6}")
+# Three plain words in a row, which code seldom has.
+_PROSE = lazy(r"(?<!\S)(?:[^\W\d_]++(?:'\w++)?[,.:!?]?\s++){2}[^\W\d_]|[\u3040-\u9fff\uac00-\ud7af]{6}")
 _START = 200
 _PRINTS = lazy(r"(?:echo|printf|write-output|write-host) [^<>|&;$`*(\n]*+", re.IGNORECASE)
 _DIGITS = lazy(r"\d+")
-# A whole number after the name of its argument, after a word, or after a one-letter flag.
-_NUMBER = lazy(r'(?<![\w./-])(?:"(\w++)": |([^\W\d]++) #?|-[a-z]? ?)\d++(?![\w/-]|\.\w)')
+_FIELD = lazy(r'"(\w++)": ')
+_WHOLE_NUMBER = lazy(r'"?(\d{1,9})"?[\]}, {]*+')
+_NUMBER_IN_PROSE = lazy(r"(?:(?<=[^\W\d] )#?|(?<=[\u3040-\u9fff]))\d{1,9}+(?![A-Za-z_/-]|\.\w)")
+_COUNT_OF_LINES = lazy(r"(?<!\S)-[nABC]? ?\d++(?![\w/.-])")
+_COUNTER_LEAD = 5  # A counter may stand a little ahead, as an estimate of the total does.
 _FILE_NAME = lazy(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
 
 
@@ -26,23 +31,40 @@ def is_numbered_prose(attempt: Attempt) -> bool:
     return any(type(value) is int for value in attempt.named.values()) and has_prose(attempt)
 
 
-def likeness(attempt: Attempt, *, lists: bool) -> str:
-    """Equal for calls in the same words, whatever their order and their counters.
+def likeness(reading: Reading, calls: int) -> str:
+    """Equal for calls whose arguments have the same words, whatever their order and their counters.
 
-    In a call that `lists` lines, the number after a one-letter flag is taken for their count.
+    `calls` is how often the tool has been used, which is about as far as a counter can have come.
     """
-    prose, texts = has_prose(attempt), [name.lower() for name, _ in _strings(attempt) if len(name) > 1]
-
-    def less_a_counter(match: re.Match[str]) -> str:
-        if not (label := match[1] or match[2]):
-            return "" if lists else match[0]
-        # A number counts the call if it comes with prose, or is named after a text, as `noteNumber` is after `note`.
-        counts = prose or cues.TRY.is_in(label) or any(name in label.lower() for name in texts)
-        return label if counts and not cues.THING.is_in(label) else match[0]
-
+    attempt = reading.attempt
     text = unescaped(attempt.text)
-    text = _DIGITS.sub("", text) if _PRINTS.fullmatch(attempt.command) else _NUMBER.sub(less_a_counter, text)
-    return digest(attempt.tool, *sorted(set(WORD.findall(text.lower()))))
+    if reading.result.changed:
+        return digest(attempt.tool, *places_of(attempt), _DIGITS.sub("", text))
+    if _PRINTS.fullmatch(attempt.command):
+        text = _DIGITS.sub("", text)
+    elif attempt.command and reading.lists:
+        text = _COUNT_OF_LINES.sub("", text)
+    highest = calls + _COUNTER_LEAD if attempt.call.effect is None and has_prose(attempt) else -1
+    if len(attempt.named) == 1:
+        text = _NUMBER_IN_PROSE.sub(lambda number: "" if int(number[0].lstrip("#")) <= highest else number[0], text)
+    unnamed, *parts = _FIELD.split(text)
+    fields = [("", unnamed), *zip(parts[::2], parts[1::2], strict=True)]
+    kept = (f"{name}:{_words(value)}" for name, value in fields if not _is_counter(reading, name, value, highest))
+    return digest(attempt.tool, *kept)
+
+
+def _is_counter(reading: Reading, name: str, value: str, highest: int) -> bool:
+    number = _WHOLE_NUMBER.fullmatch(value)
+    if number is None or cues.THING.is_in(name):
+        return False
+    # As `noteNumber` is after `note`.
+    named_after_a_text = any(len(text) > 1 and text.lower() in name.lower() for text, _ in _strings(reading.attempt))
+    counts_the_calls = int(number[1]) <= highest and number[1] in WORD.findall(reading.text)
+    return counts_the_calls or (named_after_a_text and value[0] != '"') or cues.TRY.is_in(name)
+
+
+def _words(text: str) -> str:
+    return " ".join(sorted(set(WORD.findall(text.lower()))))
 
 
 def plan_of(attempt: Attempt) -> str | None:

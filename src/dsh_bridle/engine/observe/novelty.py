@@ -12,7 +12,7 @@ from .noise import digest
 
 GENERATION = 4800
 """An agent remembers between one and two generations of lines."""
-_FEW_LINES = 8
+FEW_LINES = 8
 _FEW_BYTES = 4096
 _MOST_FIGURES = 64
 _FRAME = 4  # So many known lines around each unseen one are only its frame.
@@ -87,7 +87,7 @@ class Lines:
     def _news_in(self, unseen: list[bytes], echo: Echo) -> News:
         if not unseen:
             return News.NOTHING
-        if len(unseen) > _FEW_LINES or sum(map(len, unseen)) > _FEW_BYTES:
+        if len(unseen) > FEW_LINES or sum(map(len, unseen)) > _FEW_BYTES:
             return News.WORDS
         new_numbers = new_words = False
         for line in unseen:

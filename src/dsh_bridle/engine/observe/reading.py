@@ -12,6 +12,8 @@ from .exits import exit_code_of, less_marker
 from .noise import NOISE, clip, digest, steady, without_numbers
 
 BRIEF = 400
+_LINES_OF_A_NOTICE = 3
+_SECONDS_OF_A_GLANCE, _SECONDS_OF_WORK = 4, 10
 _FIRST_HTTP_ERROR = 400
 _TRANSIENT_HTTP = frozenset({408, 425, 429, *range(500, 600)})
 _STATUS = lazy(r"(?:status|state|phase|状态)\W{1,4}([\w -]{1,40})")
@@ -35,7 +37,7 @@ class Reading:
         self.echo = Echo(self.attempt)
         self.is_error = result.is_error or (result.http_status or 0) >= _FIRST_HTTP_ERROR
         exit_code = exit_code_of(result)
-        self.says_no = exit_code == 1 and not self.text and _ASKS.search(self.attempt.command) is not None
+        self.says_no = exit_code == 1 and self.text in ("", "0") and _ASKS.search(self.attempt.command) is not None
         self.failed = self.is_error or (exit_code != 0 and not self.says_no)
         self.status = f"{self.is_error} {exit_code} {result.http_status} {result.alive}"
 
@@ -57,6 +59,12 @@ class Reading:
         return digest(self.status, *without_numbers(words).decode(errors="replace").split())
 
     @property
+    def seconds(self) -> float | None:
+        """How long the call ran, if its events have times."""
+        began, ended = self.attempt.call.time, self.result.time
+        return None if began is None or ended is None else ended - began - self.attempt.hold
+
+    @property
     def alive(self) -> bool | None:
         """Whether it reports on something that still runs, if a fact says."""
         call = self.attempt.call
@@ -66,8 +74,19 @@ class Reading:
 
     @property
     def says_pending(self) -> bool:
-        last_line = self.text.rpartition("\n")[2] if len(self.text) <= BRIEF else ""
-        return self._says(cues.PENDING, "\n".join([*_STATUS.findall(self._ends), last_line])) and not self.complains
+        if self.attempt.creates:
+            return False
+        if self._says(cues.PENDING, "\n".join(_STATUS.findall(self._ends))):
+            return True
+        if len(self.text) > BRIEF:
+            return False
+        seconds = self.seconds or 0
+        if not self.attempt.command and self.text.count("\n") < _LINES_OF_A_NOTICE:
+            is_a_gauge = seconds < _SECONDS_OF_A_GLANCE and self.has_percentage
+            return is_a_gauge or (self._says(cues.PENDING, self.text) and not self.complains)
+        # A command that has done work and ended says what it did, and not what goes on.
+        worked = self.attempt.command and seconds >= _SECONDS_OF_WORK and "sleep " not in self.attempt.command
+        return not worked and self._says(cues.PENDING, self.text.rpartition("\n")[2]) and not self.complains
 
     @property
     def has_percentage(self) -> bool:

@@ -20,6 +20,7 @@ class _Said(NamedTuple):
     tool: str
     text: str
     is_own_task: bool
+    may_delegate: bool
 
 
 class Team(Struct):
@@ -39,7 +40,7 @@ class Member:
     def take_task(self, prompt: str) -> None:
         if self._assignment is None:
             lines = f"\n{prompt[: 2 * KEPT_END]}\n"
-            sources = (said for said in self._team.said if f"\n{said.text}\n" in lines)
+            sources = (said for said in self._team.said if said.may_delegate and f"\n{said.text}\n" in lines)
             self._assignment = max(sources, key=lambda said: len(said.text), default=None)
 
     def add_call(self, attempt: Attempt) -> None:
@@ -53,7 +54,9 @@ class Member:
             near = len(given & passed) >= _SHARED_WORDS * len(given | passed)
             # A part of a task may come with all of its instructions, but a part of that part is suspect.
             attempt.hands_on_task = near and (task.is_own_task or given == passed)
-        self._team.said.append(_Said(self._name, attempt.tool, text, near))
+        self._team.said.append(
+            _Said(self._name, attempt.tool, text, near, not (attempt.command or attempt.call.effect))
+        )
 
     def add_work(self) -> None:
         self._team.work += 1

@@ -40,7 +40,7 @@ class Failure(Detector):
     def on_progress(self) -> None:
         for counts in (self._streaks, self._gauges, self._shares):
             counts.clear()
-        self._wait_clock = self.memory.clock.seconds
+        self._wait_clock = self.memory.clock.named_seconds
 
     def on_call(self, attempt: Attempt) -> Finding | None:
         streak = self._streaks.get(attempt.tool)
@@ -59,10 +59,10 @@ class Failure(Detector):
             self._streaks.pop(attempt.tool, None)
         if reading.fault is None or not weight or attempt.had_denial:
             return
-        transient = reading.fault is Fault.TRANSIENT
-        if self.memory.clock.waited_since(self._wait_clock):
+        clock, transient = self.memory.clock, reading.fault is Fault.TRANSIENT
+        if clock.is_a_wait(clock.named_seconds - self._wait_clock):
             weight /= ROOM_WHEN_WAITING
-        self._wait_clock = self.memory.clock.seconds
+        self._wait_clock = clock.named_seconds
         kind = _ANY_TRANSIENT if transient else reading.fault_kind
         self._shares.put(kind, (weight / STEPS_ALLOWED[reading.fault], attempt.tool))
         self._shares.put(_ANY_ERROR, (weight / STEPS_OF_ANY_ERRORS, attempt.tool))

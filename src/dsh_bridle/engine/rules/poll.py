@@ -48,13 +48,16 @@ class Poll(Detector):
 
     def on_outcome(self, outcome: Outcome) -> Finding | None:
         attempt, times, now = outcome.attempt, outcome.sighting.times, self.memory.clock.time
-        threshold, room = attempt.rules.repeat_threshold, ROOM_WHEN_MOVING if outcome.evidence.moved else 1
+        moved = outcome.evidence.moved and outcome.evidence.steady
+        threshold, room = attempt.rules.repeat_threshold, ROOM_WHEN_MOVING if moved else 1
+        if outcome.evidence.ended:
+            self.on_progress()
         if attempt.hold:
             self._refused = ""
         if outcome.row.grade is Grade.WAITING and threshold:
             if not self._tool:
                 self._since = now
-            if outcome.evidence.moved or not self._tool:
+            if moved or not self._tool:
                 self._still_since = now
             self._until, self._tool = now, quoted(attempt.tool)
         subject = self._subjects.pop(attempt.topic, None)

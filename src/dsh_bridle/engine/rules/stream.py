@@ -25,13 +25,14 @@ _FENCE = lazy(r"\s*(`{3,}|~{3,})(\w?)")
 _CODE_OR_TABLE = lazy(r"[ \t|<{\[\"]")
 _LIST_ITEM = lazy(r"[-*+>•·] |\*\*|#+ |\d+[.)、]|[^`]*(?: \| |\t)")
 _SENTENCE = lazy(r"[^=(){}|#/*]*\w[.!?。！？][\"”]?\s*")
+_NUMBERING = lazy(r"^\d+[.)、] ?(?=\D)")
 _LETTER = lazy(r"[^\W\d_]")
 
 
 class _Channel:
     def __init__(self, code: Loop) -> None:
         self._reasoning, self._arguments = code is Loop.CIRCLING_REASONING, code is Loop.CIRCLING_ARGUMENTS
-        self._rest = self._tail = ""
+        self._rest = self._tail = self._latest = ""
         self._length = 0
         self._times: Recent[str, int] = Recent()
         self._shapes: Recent[bytes, bool] = Recent(256)
@@ -62,14 +63,19 @@ class _Channel:
             self._structured = bool(self._fence) or self._looks_structured(segment)
         self._at_line_start = segment.endswith("\n")
         self._tail = (self._tail + segment)[-_TAIL:]
-        times = self._times.get(segment, 0)
-        self._times.put(segment, times + 1)
-        if times == 0 and self._reasoning:
+        key = _NUMBERING.sub("", segment) if self._reasoning else segment
+        times = self._times.get(key, 0)
+        self._times.put(key, times + 1)
+        if times == 0 and not (self._arguments or self._fence) and self._is_renumbered_sentence(segment):
+            self._repeated += len(segment) / ROOM_FOR_STRUCTURE
+        elif times == 0 and self._reasoning:
             self._repeated = max(0, self._repeated - _CREDIT_FOR_NEW_TEXT * len(segment))
         elif times == 0:
             self._end_copy(segment)
         elif times >= _TIMES_ALLOWED:
             self._repeated += len(segment) / self._room_for(segment)
+        if not segment.isspace():
+            self._latest = segment
 
     def _room_for(self, segment: str) -> int:
         if self._is_flood():
@@ -81,9 +87,12 @@ class _Channel:
     def _is_flood(self) -> bool:
         """One token comes over and over, and is neither an item of an array nor a row."""
         tail = self._tail
-        if "," in tail or ("\n" in tail and any(map(str.isalnum, tail))):
+        if ("," in tail or "\n" in tail) and any(map(str.isalnum, tail)):
             return False
         return any(tail[period:] == tail[:-period] for period in range(1, _LONGEST_TOKEN + 1))
+
+    def _is_renumbered_sentence(self, segment: str) -> bool:
+        return without_numbers(segment) == without_numbers(self._latest) and bool(_SENTENCE.fullmatch(segment))
 
     def _end_copy(self, new_line: str) -> None:
         """A reply may fill in a template many times. Copies that differ only in a number count as a list does."""
@@ -101,6 +110,8 @@ class _Channel:
             self._fence = ""
 
     def _looks_structured(self, line: str) -> bool:
+        if line.startswith("<") and line == self._latest:
+            return False  # Markup does not repeat one tag line after line, but a stuck model does.
         if self._reasoning:
             return bool(_CODE_OR_TABLE.match(line)) and not _SENTENCE.fullmatch(line)
         return bool(_CODE_OR_TABLE.match(line) or _LIST_ITEM.match(line))
