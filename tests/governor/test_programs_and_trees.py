@@ -167,4 +167,4 @@ def test_it_lives_with_a_guard_that_counts_calls_as_dsh_tool_governor_does(confi
     assert host.run(each_step(lambda step: call("look", at=WORDS[step]), 10)).final_response == FINAL
     assert why_stopped(host.run(looping("look")))
     assert host.runs_of("look") == 10 + 2
-    assert len(host.model.requests) <= 14  # A call whose result has changed gets more room.
+    assert len(host.model.requests) <= 10

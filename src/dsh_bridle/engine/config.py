@@ -77,6 +77,11 @@ class Config(_Checked, frozen=True, kw_only=True):
     notify: tuple[str, ...] = ()
     language: Language = "auto"
 
+    def __repr__(self) -> str:
+        """A notification's URL holds a secret."""
+        shown = msgspec.structs.replace(self, notify=("...",) * len(self.notify))
+        return super(Config, shown).__repr__()
+
     @property
     def per_dollar(self) -> float | None:
         """The units of `currency` in a dollar, if that is known."""
@@ -119,7 +124,7 @@ def check_config(raw: object) -> tuple[Config, list[Problem]]:
     config = Config(**valid)
     if config.currency == "USD" and config.per_dollar != 1:
         problems.append(rate_without_currency())
-    elif config.per_dollar is None and not config.prices:
+    elif config.per_dollar is None and not config.prices and config.currency != _UNKNOWN_CURRENCY:
         problems.append(missing_rate(config.currency))
     return config, problems
 
