@@ -38,11 +38,16 @@ export function apply(ctx, { port, server, greeting }) {
     if (type === 'turn/end' && !session.header.parentSession) turnEnded();
   });
 
-  /** Start a conversation, and wait for so many of its turns. @param {string} text @param {string} [agentPreset] */
+  /** Start a conversation. @param {string} text @param {string} [agentPreset] */
   async function converse(text, agentPreset, turns = 1) {
+    const { sessionId } = await ctx.sessionController.create({ cwd: process.cwd(), agentPreset });
+    return say(sessionId, text, turns);
+  }
+
+  /** Send a message, and wait for so many turns. @param {string} sessionId @param {string} text */
+  async function say(sessionId, text, turns = 1) {
     requests = [];
     const ended = new Promise((resolve) => (turnEnded = () => void (--turns || resolve(undefined))));
-    const { sessionId } = await ctx.sessionController.create({ cwd: process.cwd(), agentPreset });
     const message = { sessionId, requestId: randomUUID(), mode: 'queue', content: [{ type: 'text', text }] };
     await ctx.sessionController.prompt(message, new AbortController().signal);
     await ended;
@@ -65,6 +70,7 @@ export function apply(ctx, { port, server, greeting }) {
     await tick();
     const time = between(start, now());
     if (Boolean(ctx.tools.get(`mcp__${server}__find_0`)) !== connected) throw new Error("the server's tools did not follow it");
+    await showTools();
     return time;
   }
 
@@ -83,12 +89,16 @@ export function apply(ctx, { port, server, greeting }) {
     });
     await tick();
     const time = between(start, now());
+    await showTools();
     await fiber.dispose();
     return time;
   }
 
   const ready = new Promise((resolve) => ctx.get('appReady').onReady(resolve));
-  const started = ready.then(() => converse(greeting)).then(() => requests[0].at);
+  const first = ready.then(() => converse(greeting));
+  const started = first.then(() => requests[0].at);
+  /** A lost event shows only in a conversation that was open during the change, so the first one takes a turn. */
+  const showTools = async () => say(await first, greeting);
 
   /** @type {Record<string, (text: string) => Promise<Time>>} */
   const waits = {

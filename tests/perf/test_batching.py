@@ -39,6 +39,24 @@ def test_a_prompt_assembled_in_mid_load_has_no_hidden_tool(either):
     assert either.play("batching.loadThatLooksAtAnAgent") == ["t_open"]
 
 
+def test_a_loading_plugin_hears_its_own_changes_as_it_does_on_stock(either):
+    assert either.play("batching.loadThatListensAfterwards") == 0
+    assert either.play("batching.loadThatKnowsItsOwnChanges") == [True] * 3
+
+
+def test_a_refused_tool_is_not_offered_while_its_plugin_waits(either):
+    assert either.play("batching.waitingLoadRefusedByListener") == [[], "refused"]
+
+
+def test_listeners_know_of_every_tool_before_a_load_lists_them_and_when_it_ends(either):
+    assert either.play("batching.loadThatListsAllTools") == 3
+    assert either.play("batching.loadThatReadsWhileListenersAreDeaf") == 3
+
+
+def test_a_restarted_plugin_is_batched_too(fast):
+    assert fast.play("batching.reload") == [1, 40]
+
+
 def test_plugins_that_load_during_a_mount_add_no_events(fast):
     assert fast.play("batching.loadsInsideMount") == 2
 

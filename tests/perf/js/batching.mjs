@@ -80,6 +80,71 @@ export async function loadThatLooksAtAnAgent(lab) {
   return names((await assembly).tools);
 }
 
+export async function loadThatListensAfterwards(lab) {
+  let heard = 0;
+  await lab.plugin((ctx) => {
+    registerMany(ctx, 3);
+    ctx.on('tools/change', () => void heard++);
+  });
+  return heard;
+}
+
+export async function loadThatKnowsItsOwnChanges(lab) {
+  const heardAsOwn = [];
+  await lab.plugin((ctx) => {
+    let own = true;
+    ctx.on('tools/change', () => void heardAsOwn.push(own));
+    registerMany(ctx, 3);
+    own = false;
+  });
+  return heardAsOwn.splice(0);
+}
+
+export async function waitingLoadRefusedByListener(lab) {
+  lab.ctx.on('tools/change', () => {
+    if (lab.ctx.tools.get('t_1')) throw new Error('refused');
+  });
+  const gate = Promise.withResolvers();
+  const apply = async (ctx) => (registerMany(ctx, 3), void (await gate.promise));
+  const loaded = outcome(() => lab.ctx.plugin({ inject: ['tools'], apply }));
+  await tick();
+  const meanwhile = names(lab.ctx.tools.schemas());
+  gate.resolve();
+  return [meanwhile, await loaded];
+}
+
+export async function loadThatReadsWhileListenersAreDeaf(lab) {
+  const { agent } = await lab.mount();
+  let [deaf, known] = [false, 0];
+  lab.ctx.on('tools/change', () => void (deaf || (known = names(lab.ctx.tools.schemas()).length)));
+  await lab.plugin((ctx) => {
+    registerMany(ctx, 3);
+    deaf = true;
+    ctx.tools.schemas(agent);
+    deaf = false;
+  });
+  return known;
+}
+
+export async function loadThatListsAllTools(lab) {
+  const sizes = listen(lab);
+  let heardOf;
+  await lab.plugin((ctx) => {
+    registerMany(ctx, 3);
+    ctx.tools.schemas();
+    heardOf = sizes.at(-1);
+  });
+  return heardOf;
+}
+
+export async function reload(lab) {
+  const fiber = lab.ctx.plugin({ inject: ['tools'], apply: (ctx) => void registerMany(ctx, MANY) });
+  await fiber.await();
+  const sizes = listen(lab);
+  await fiber.restart();
+  return sizes.slice(sizes.lastIndexOf(0) + 1);
+}
+
 export const loadsInsideMount = (lab) => lab.eventsDuring(() => lab.mount(async (agentCtx) => {
   for (const prefix of ['t_a', 't_b', 't_c']) await agentCtx.plugin({ inject: ['tools'], apply: (ctx) => void registerMany(ctx, 3, prefix) });
 }));

@@ -70,7 +70,7 @@ export function holdChanges(run, tools, holder, { last } = {}) {
 }
 
 /**
- * Call `prepare` ahead of each look at a scope's tools, so that a holder can let listeners act first.
+ * Call `prepare` ahead of each look at a scope's tools or at the list of all, so that a holder can let listeners act first.
  * @param {import('./run.js').Run} run
  * @param {any} tools
  * @param {any} prompt
@@ -86,7 +86,8 @@ export function beforeReads(run, tools, prompt, prepare) {
   for (const [service, method, scopeOf] of reads) {
     run.wrap(service, method, function (original, ...args) {
       const scope = scopeOf(args);
-      if (scope !== undefined) prepare(scope);
+      // Plugins check a name before each registration, which must not end their batch.
+      if (scope !== undefined || method !== 'get') prepare(scope);
       return original.apply(this, args);
     });
   }

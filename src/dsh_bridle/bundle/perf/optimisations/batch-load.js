@@ -11,7 +11,10 @@ import { recogniseMethod } from '../recognise.js';
  * @typedef {object} Load
  * @property {unknown} fiber
  * @property {boolean} heard Listeners have taken a first change without throwing.
+ * @property {boolean} listens It listens itself, and knows its own changes only by hearing them at once.
  * @property {boolean} held
+ * @property {boolean} unread There is a change that listeners have not heard of.
+ * @property {import('../changes.js').Registration[]} registrations
  * @property {{error: unknown}} [failure] What a listener threw at the held changes.
  */
 
@@ -27,23 +30,23 @@ export const batchLoad = {
     let loading;
 
     /** @type {import('../changes.js').Holder} */
-    function holds({ ctx }, change, held) {
-      if (!loading || held || ctx.fiber !== loading.fiber) return false;
+    function holds(registration, change, held) {
+      if (!loading || loading.listens || held || registration.ctx.fiber !== loading.fiber) return false;
       if (change === 'removed') return (loading.heard = false); // Perhaps the host's rollback after a listener threw.
+      loading.registrations.push(registration);
       if (!loading.heard) {
         loading.heard = true;
         return false;
       }
       run.counters.held++;
-      return (loading.held = true);
+      return (loading.held = loading.unread = true);
     }
 
     const announce = holdChanges(run, tools, holds, { last: true });
 
-    function release() {
-      const load = loading;
-      if (!load?.held) return;
-      load.held = false;
+    /** @param {Load} load */
+    function release(load) {
+      load.unread = false;
       loading = undefined; // What listeners change is not part of the load.
       try {
         announce();
@@ -53,21 +56,29 @@ export const batchLoad = {
       loading = load;
     }
 
-    beforeReads(run, tools, prompt, release);
+    beforeReads(run, tools, prompt, () => loading?.unread && release(loading));
+    // This comes before the listener is added, which must not hear of what happened earlier.
+    run.on('internal/listener', (event) => {
+      if (!loading || loading.listens || event !== 'tools/change') return;
+      if (loading.held) release(loading);
+      Object.assign(loading, { listens: true, held: false });
+    });
     run.wrap(Object.getPrototypeOf(root), '_execute', function (original, runner) {
       if (runner !== this._runner || loading) return original.call(this, runner);
       /** @type {Load} */
-      const load = (loading = { fiber: this, heard: false, held: false });
+      const load = (loading = { fiber: this.ctx.fiber, heard: false, listens: false, held: false, unread: false, registrations: [] });
       let result;
       try {
         result = original.call(this, runner);
       } finally {
-        release();
+        if (load.held) release(load); // Even if told ahead of a read, which a listener may have been making itself.
         loading = undefined;
       }
-      const { failure } = load;
-      // An async `apply` is still running, and its fiber must not unload under it.
-      return failure ? Promise.resolve(result).then(() => Promise.reject(failure.error)) : result;
+      const { failure, registrations } = load;
+      if (!failure) return result;
+      // An async `apply` is still running, and its fiber must not unload under it. No agent may have its tools meanwhile.
+      for (const { disposer } of registrations.reverse()) run.logErrors(() => disposer?.());
+      return Promise.resolve(result).then(() => Promise.reject(failure.error));
     });
   },
 };

@@ -45,7 +45,7 @@ export const batchMount = {
 
     /** Let listeners act on a mounting agent before anyone looks at its tools. @param {unknown} scope */
     function beforeRead(scope) {
-      if (!mounts.size) return;
+      if (!mounts.size || scope === undefined) return;
       const chain = tools.layers.chainLayers(scope);
       for (const mount of mounts.values()) {
         if (!mount.unread || (mount.agent !== scope && !chain.includes(tools.layers.peek(mount.agent)))) continue;

@@ -34,9 +34,15 @@ export function measureCallbacks(ctx, meter) {
   onService(ctx, 'systemPrompt', (prompt) => {
     for (const kind of ['section', 'context']) {
       wrap(prompt, kind, function (add, part) {
-        if (typeof part?.text !== 'function' || HOST_SECTIONS.has(part.name)) return add.call(this, part);
-        const text = measured(this, `(prompt ${kind} ${part.name})`, (/** @type {unknown} */ context) => part.text(context), '');
-        return add.call(this, Object.create(part, { text: { value: text } }));
+        if (!part || HOST_SECTIONS.has(part.name)) return add.call(this, part);
+        // The text may be a function or a getter, and the part's other getters may read private fields.
+        const textFor = (/** @type {unknown} */ context) => {
+          const { text } = part;
+          return typeof text === 'function' ? text.call(part, context) : text;
+        };
+        if (typeof Object.getOwnPropertyDescriptor(part, 'text')?.value === 'string') return add.call(this, part);
+        const text = measured(this, `(prompt ${kind} ${part.name})`, textFor, '');
+        return add.call(this, new Proxy(Object.create(part), { get: (_, key) => (key === 'text' ? text : part[key]) }));
       });
     }
     wrap(prompt, 'variable', function (add, name, provider) {
