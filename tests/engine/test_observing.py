@@ -3,9 +3,9 @@
 import itertools
 
 import pytest
-from engine.driver import Driver, did, known, shell
+from engine.driver import Driver, did, known, shell, told
 
-from dsh_bridle import Call, Result
+from dsh_bridle import AutoTurn, Call, Result
 from dsh_bridle.engine.observe.noise import NOISE, clip, steady
 
 numbered = map(str, itertools.count())
@@ -209,3 +209,44 @@ def test_the_time_of_a_program_or_of_another_call_is_no_pause():
         run.now += 30
         run.send(Result, "program")
     assert run.ran == 3
+
+
+def grade_of(*steps, thinking=1.0):
+    return Driver().play(steps, thinking).grades[-1].grade
+
+
+@pytest.mark.parametrize("output", ["", "(no output)\n"], ids=["nothing", "the_shell_s_words"])
+def test_a_marker_is_no_output(output):
+    assert grade_of(shell("grep x", f"{output}[exit code: 1]\n")) == "empty"
+
+
+def test_a_marker_is_the_last_of_several_lines():
+    assert grade_of(*[shell("make", "one\ntwo\n[exit code: 2]")] * 2) == "failed"
+    assert grade_of(shell("a", "one\ntwo"), shell("b", "one\ntwo\n[exit code: 0]")) != "progress"
+
+
+@pytest.mark.parametrize("between", ["\n", "\t", "\\"], ids=["newline", "tab", "backslash"])
+def test_an_escaped_argument_is_echoed_word_by_word(between):
+    assert grade_of(did("put", "north west", text=f"north{between}west")) == "unclear"
+
+
+def test_any_new_line_among_renumbered_ones_is_news():
+    assert grade_of(did("a", "seen 1"), did("a", "quite new\nseen 2")) == "progress"
+
+
+def test_text_with_a_lone_surrogate_is_read():
+    assert grade_of(*[shell("cat", "bad \ud800 byte", exit_code=2)] * 2) == "failed"
+
+
+def test_a_fact_says_whether_a_first_call_is_a_poll():
+    look = did("look", "same")
+    assert grade_of(look, known(did("out"), alive=True), look) == "repeat"
+    assert grade_of(did("start", "running"), did("job", "running", seconds=4)) == "waiting"
+
+
+def test_idle_time_before_a_turn_is_a_wait():
+    def idle(run):
+        run.now += 5
+
+    look = did("look", "same")
+    assert grade_of(look, idle, told(AutoTurn), look) == "waiting"

@@ -1,3 +1,4 @@
+import pytest
 from engine.driver import Driver, did
 
 from dsh_bridle import AgentEnded, AutoTurn, ChildStarted, Report, Step, StreamText, Usage, UserMessage
@@ -90,3 +91,30 @@ def test_goal_rounds_that_only_look_at_the_goal():
     turns(run, lambda word: run.play([did("goal", f'{{"roundsStarted": {WORDS.index(word)}}}'), []], 0))
     assert run.stopped_by
     assert run.steps <= 16
+
+
+TASK = " ".join(WORDS[:20])
+
+
+@pytest.mark.parametrize(("dropped", "denied"), [(1, True), (3, False)], ids=["nine_tenths", "less"])
+def test_a_task_is_the_longest_text_that_a_call_passed_and_the_prompt_holds(dropped, denied):
+    def start(name, parent, prompt):
+        parent.play([[did("subagent", "started", prompt=prompt, model="z"), did("note", text="Be brief.")]])
+        child = Driver(name, parent.engine)
+        child.send(ChildStarted, parent.agent)
+        child.send(AutoTurn, f"Be brief.\n{prompt}")
+        return child
+
+    part = " ".join(WORDS[1:20])
+    grandchild = start("grandchild", start("child", Driver(), TASK), part)
+    assert bool(grandchild.call(did("subagent", prompt=" ".join(WORDS[1 + dropped : 20])))) == denied
+
+
+def test_a_reply_is_judged_whole_however_it_is_streamed():
+    run = Driver()
+    for word in WORDS[:20]:
+        run.send(AutoTurn, "Go on.")
+        run.send(Step)
+        for piece in (word, " and so on" * 19, " and more"):
+            run.send(StreamText, piece)
+    assert run.verdicts == []

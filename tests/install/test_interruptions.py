@@ -124,7 +124,7 @@ def test_the_host_boots_in_the_middle_of_an_upgrade(older_install, cut_off, star
     assert loaded_version(home) == "spare"
     host = start_host(home=home.path, dsh_bin=dsh_bin, env={"DSH_BRIDLE_PYTHON": None})
     states = "() => [...ctx.loader.entries()].filter((e) => /^bridle-/.test(e.options.id)).map((e) => e.fiber.state)"
-    assert host.js(states) == [2, 2]  # Active.
+    assert host.js(states) == [2, 2, 2]  # Active.
 
 
 def test_a_full_disk_at_any_write_is_named_and_harms_nothing(old_home, monkeypatch):

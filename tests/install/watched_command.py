@@ -1,5 +1,7 @@
 """Runs dsh-bridle, and copies the home before each change to the disk: each copy is what a kill there would leave.
 
+The bundle's many files are all written alike, so only some of the points between them are kept.
+
 Usage: watched_command.py FOLDER_FOR_COPIES ARGUMENT...
 """
 
@@ -12,8 +14,13 @@ from dsh_bridle.cli import cli
 
 CHANGES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod", "os.truncate"}
 home, copies = Path(os.environ["DSH_HOME"]), Path(sys.argv[1])
-states = []
+KEPT_AMONG_THE_BUNDLE = 7
+states = [{}]
 copying = False
+
+
+def is_a_file_of_the_bundle(path):
+    return "node_modules" in path and "package.json" not in path
 
 
 def watch(event, arguments):
@@ -25,9 +32,10 @@ def watch(event, arguments):
         assert not Path(arguments[0]).is_file(), f"{arguments[0]} is written in place"
     copying = True
     state = {path: path.stat().st_mtime_ns for path in home.rglob("*") if path.is_file()}
-    if state not in states[-1:]:
+    if changed := {str(path) for path, _ in state.items() ^ states[-1].items()}:
         states.append(state)
-        shutil.copytree(home, copies / f"{len(states):04}")
+        if not all(map(is_a_file_of_the_bundle, changed)) or len(states) % KEPT_AMONG_THE_BUNDLE == 0:
+            shutil.copytree(home, copies / f"{len(states):04}")
     copying = False
 
 

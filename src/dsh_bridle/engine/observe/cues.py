@@ -69,7 +69,8 @@ NOTHING = Cue(
 COMPLAINT = Cue(
     "complaint",
     lazy(
-        r"\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ing|ures?)|errors?|traceback)\b(?!\W+(?:0|null|none|false)\b|\W{1,3}\[\])|失败"
+        r"\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ing|ures?)|errors?|traceback)\b"
+        r"(?!\W+(?:0|null|none|false)\b|\W{1,3}\[\])|失败"
     ),
     ("1 failed, 8 passed", "error: no such name", "测试失败"),
     ("0 failed", "no errors", "errors: 0", '"error": null', '"errors": []', "error_handler"),
