@@ -12,6 +12,7 @@ from dsh_bridle.dsh.scripted.model import ScriptedModel
 from dsh_bridle.dsh.scripted.web import add_misplaced_packages, web_host
 from dsh_bridle.dsh.scripted.wire import Reply
 from kit.host import QUIET, Host, wait_for
+from kit.old_page import mend_old_page
 
 # Each scripted reply of 1,000 tokens in and 50 out then costs 0.01.
 PRICES = {"*": {"input": 10, "cacheRead": 0, "output": 0}}
@@ -30,8 +31,7 @@ class Site(Host):
 
     def prepare(self):
         if self._dsh_bin:
-            self.home.mkdir(parents=True)
-            (self.home / "settings.yaml").write_bytes(b"ui-onboarding: {welcomeNoticeVersion: '2026-08-13.1'}\n")
+            self._rows = [*self._rows, mend_old_page(self.folder, self.profile, self._dsh_bin)]
         else:
             add_misplaced_packages(self.home)
         install(self.profile)
@@ -106,8 +106,11 @@ class Tab:
         return self
 
     def new_conversation(self):
-        self.button(self.words["new"]).last.click()
-        self.page.locator("[data-chat-flow-kind]").first.wait_for(state="detached")
+        # In an empty conversation, a click would swap the message box at some later moment, and lose what was typed.
+        empty = self.page.locator("[data-phase=hero]")
+        if not empty.count():
+            self.button(self.words["new"]).last.click()
+        empty.wait_for()
 
     def say(self, text):
         self.composer.fill(text)
@@ -126,8 +129,11 @@ class Tab:
         return self.page.get_by_role("dialog", name="dsh-bridle")
 
     def open_settings(self):
-        self.button(self.words["menu"]).click()
-        self.page.get_by_role("menuitem", name=self.words["settings"]).click()
+        opener = self.button(self.words["menu"]).or_(self.button(self.words["settings"]))
+        has_menu = opener.get_attribute("aria-label") == self.words["menu"]  # Host 0.1.5 has none.
+        opener.click()
+        if has_menu:
+            self.page.get_by_role("menuitem", name=self.words["settings"]).click()
         self.page.get_by_role("dialog").get_by_role("navigation").get_by_role("button", name="dsh-bridle").click()
         self.form.wait_for()
         return self.form
