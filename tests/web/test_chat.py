@@ -47,7 +47,9 @@ def test_a_stop_card_tells_why_and_shows_the_call_as_text(tab, site):
     expect(tab.notes).to_contain_text([re.compile("Warned the model"), re.compile(r"Denied \d calls · Repeated call")])
     expect(tab.badge).to_contain_text("Stopped")
     expect(tab.page.get_by_text("This turn failed")).to_be_hidden()
+    expect(tab.open_panel()).to_contain_text(re.compile("Latest verdictsStopped the turn.*Asked the model to wrap up"))
     assert tab.page.locator(".bridle img").count() == 0
+    tab.page.keyboard.press("Escape")
 
     site.model.play(play())
     tab.button("Continue").press("Enter")
@@ -111,7 +113,7 @@ def test_a_held_poll_counts_down_until_its_job_ends(tab, site):
     (site.cwd / "done").touch()
     expect(hold).to_be_hidden()
     expect(tab.page.get_by_text(FINAL).first).to_be_visible()
-    expect(tab.notes.locator("summary")).to_have_text("Spaced out the polls · Polling")
+    expect(tab.notes.locator("summary")).to_have_text("Spaced out the polls")
     expect(tab.notes).not_to_contain_text("The model was told")
 
 

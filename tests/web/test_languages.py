@@ -11,7 +11,15 @@ from kit.host import wait_for
 from kit.scripts import looping, play
 
 CLIENT = BUNDLE / "web" / "client"
-SAME_IN_BOTH = {"language", "comma", "quoted", "field.language.en", "budget.maxTokensPerTurn", "list.addressExample"}
+SAME_IN_BOTH = {
+    "language",
+    "comma",
+    "listComma",
+    "quoted",
+    "field.language.en",
+    "budget.maxTokensPerTurn",
+    "list.addressExample",
+}
 CHINESE = re.compile("[\u4e00-\u9fff]")
 
 FITS = """(root) => {
@@ -70,12 +78,13 @@ def test_a_chinese_page_is_all_chinese_and_fits_a_dark_phone(site, another_tab):
 
     for view in (tab.card, *tab.notes.all(), tab.open_panel()):
         check(view)
+    assert tab.card.locator("li code").bounding_box()["width"] > 0.75 * tab.card.bounding_box()["width"]
     red, green, blue = map(int, re.findall(r"\d+", tab.card.evaluate("card => getComputedStyle(card).backgroundColor")))
     assert max(red, green, blue) < 80
     tab.page.keyboard.press("Escape")
     tab.open_settings().get_by_text("更多设置").click()
     tab.form.get_by_label("每日花费上限").fill("-1")
-    expect(tab.form.get_by_label("每日花费上限")).to_have_accessible_description(re.compile("不小于 0"))
+    expect(tab.form.get_by_label("每日花费上限")).to_have_accessible_description(re.compile("上限”的值.*不小于 0"))
     check(tab.form)
     assert tab.form.bounding_box()["width"] > 250
     assert tab.faults == []

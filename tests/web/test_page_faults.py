@@ -76,8 +76,13 @@ def test_with_no_engine_the_page_says_so_and_its_one_command_mends_it(tmp_path, 
         tab = another_tab().open(site)
         expect(tab.notice).to_contain_text("dsh-bridle is not guarding your agents")
         expect(tab.notice.locator("code").first).to_have_text("dsh-bridle install --profile web")
+        expect(tab.notice).to_contain_text("install the Python package")
         assert_that_the_chat_works(tab, site)
         expect(tab.badge).to_contain_text("Not working")
+        site.js("(python) => void (process.env.DSH_BRIDLE_PYTHON = python)", str(tmp_path / "gone"))
+        panel = tab.open_panel()
+        expect(panel).to_contain_text("DSH_BRIDLE_PYTHON is set")
+        expect(panel).not_to_contain_text("Loop rules are on")
 
         install(site.profile)
         site.restart()

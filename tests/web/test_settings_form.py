@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from dsh_bridle.dsh.home.rows import row_config
 from dsh_bridle.dsh.scripted.wire import call
 from kit.host import wait_for
+from kit.page import PRICES
 from kit.scripts import FINAL, play
 
 MINE = """\
@@ -57,7 +58,7 @@ def test_a_save_reaches_the_file_and_the_host_and_keeps_comments_and_secrets(tab
     field(tab, "Sensitivity").select_option("Low")
     add(tab, "Tools that may repeat", "look")
     add(tab, "Commands that may repeat", "pytest *")
-    add(tab, "Where to tell you of a stop", "json://127.0.0.1:9/third-secret")
+    add(tab, "Notification addresses", "json://127.0.0.1:9/third-secret")
     tab.button("Remove json://••••••").nth(1).click()
     tab.form.get_by_text("More settings").click()
     expect(tab.form.locator("[data-setting=maxStepsPerTurn]")).to_contain_text("Set by a !!js expression")
@@ -106,6 +107,23 @@ def test_a_bad_value_is_explained_beside_its_field_and_nothing_is_saved(tab, sit
     tab.button("Discard").click()
     expect(field(tab, "Cost per turn")).to_have_value("")
     expect(tab.form.locator("[aria-invalid=true]")).to_have_count(0)
+
+
+def test_a_save_by_keyboard_keeps_the_focus_the_fold_and_what_is_typed_meanwhile(tab, site):
+    tab.open_settings().get_by_text("More settings").click()
+    held = []
+    tab.page.route("**/api/bridle/save", lambda route: held.append(route), times=1)
+    add(tab, "Steps per turn", "40")
+    wait_for(lambda: tab.button("Saving…").count() and held)
+    field(tab, "Tool calls per turn").fill("80")
+    held[0].continue_()
+    expect(tab.button("Save")).to_be_enabled()
+    expect(field(tab, "Tool calls per turn")).to_be_focused()
+    assert site.config() == {"prices": PRICES, "maxStepsPerTurn": 40}
+
+    tab.button("Save").press("Enter")
+    expect(tab.form.get_by_text("Saved, and in force now.")).to_be_focused()
+    assert site.config() == {"prices": PRICES, "maxStepsPerTurn": 40, "maxToolCallsPerTurn": 80}
 
 
 def test_a_slip_in_the_file_is_shown_and_holds_up_no_other_change(tab, site):
@@ -159,6 +177,7 @@ def test_trying_on_history_names_the_runs_that_would_change_and_saves_nothing(ta
     expect(trial.get_by_role("listitem")).to_have_text(
         re.compile(r"<i>A survey</i>.*Now: left alone\. With these settings: 1 denial\.")
     )
+    expect(trial.get_by_role("listitem")).to_be_in_viewport(ratio=1)
     assert site.profile.patch.read_bytes() == before
 
 

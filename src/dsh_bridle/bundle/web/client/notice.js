@@ -9,6 +9,7 @@ export function Notice({ status }) {
   const engine = status?.snapshot?.engine;
   if (!status?.enabled || (engine && engine.state !== 'down')) return null;
   const command = `dsh-bridle install --profile ${status.profile}`;
+  const caveat = engine && status.pinsPython ? 'notice.variable' : 'notice.package';
   const copy = () => navigator.clipboard.writeText(command).then(() => setCopied(true));
   return h(
     'div',
@@ -21,6 +22,7 @@ export function Notice({ status }) {
       h('code', null, command),
       navigator.clipboard && button(t(copied ? 'notice.copied' : 'notice.copy'), { onClick: copy }),
     ),
+    h('p', { className: 'bridle-aside' }, sentence(t(caveat))),
     engine?.cause &&
       h('p', { className: 'bridle-aside' }, sentence(t('notice.cause', { cause: inLanguage(engine.cause) }))),
   );

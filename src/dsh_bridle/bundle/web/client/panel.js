@@ -14,7 +14,7 @@ const NEARLY_SPENT = 0.8;
 /** @param {{status: Status}} props */
 export function Panel({ status }) {
   const { snapshot } = status;
-  const state = snapshot && (snapshot.paused ? 'paused' : snapshot.mode);
+  const state = snapshot && snapshot.engine.state !== 'down' && (snapshot.paused ? 'paused' : snapshot.mode);
   return h(
     Fragment,
     null,
@@ -66,10 +66,13 @@ function spending({ budgets, currency }) {
 }
 
 /** @param {Snapshot} snapshot */
-function verdicts({ verdicts, withheld }) {
+function verdicts({ verdicts, stops, withheld }) {
+  // The stop that follows a wrap-up is no new verdict, but it is what the person looks for here.
+  const stopped = stops
+    .filter(({ turn }) => !verdicts.some((verdict) => verdict.action === 'stop' && verdict.turn === turn))
+    .map((stop) => ({ verdict: { ...stop, action: /** @type {const} */ ('stop'), enforced: true }, times: 1 }));
   const turns = [...Map.groupBy(verdicts, ({ agent, turn }) => `${agent} ${turn}`).values()];
-  const rows = turns
-    .flatMap(gathered)
+  const rows = [...turns.flatMap(gathered), ...stopped]
     .sort((one, other) => one.verdict.time - other.verdict.time)
     .slice(-LATEST)
     .reverse()

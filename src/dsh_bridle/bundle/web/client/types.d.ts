@@ -29,6 +29,8 @@ export interface Status {
   /** The host's clock, which may not be the browser's. */
   now: number;
   profile: string;
+  /** Whether `DSH_BRIDLE_PYTHON` is set, which `install` cannot mend. */
+  pinsPython: boolean;
   /** Null where the row did not load. */
   snapshot: Snapshot | null;
 }

@@ -17,6 +17,7 @@ export async function status(ctx, sessionId) {
     busy: snapshot?.engine.state === 'starting' || agents.some((agent) => agent.status === 'running'),
     now: Date.now(),
     profile: profileName(ctx),
+    pinsPython: Boolean(process.env.DSH_BRIDLE_PYTHON),
     snapshot,
   };
 }

@@ -10,12 +10,13 @@ import { actionOf, withoutTag } from './marks.js';
 /** @param {{sessionId: string, node: {data: import('./marks.js').Note & {time: number, times: number}}}} props */
 export function LoggedNote({ sessionId, node: { data } }) {
   const { action, rule, callId, time, told, times } = data;
-  const isThis = (/** @type {SeenVerdict} */ verdict) =>
-    verdict.agent === sessionId &&
-    verdict.rule === rule &&
-    actionOf(verdict) === action &&
-    (callId ? verdict.callId === callId : verdict.time <= time);
-  const verdict = useStatus(sessionId)?.snapshot?.verdicts.findLast(isThis);
+  const verdicts = (useStatus(sessionId)?.snapshot?.verdicts ?? []).filter(
+    (each) => each.agent === sessionId && each.rule === rule,
+  );
+  const verdict =
+    verdicts.findLast((each) => actionOf(each) === action && (callId ? each.callId === callId : each.time <= time)) ??
+    // Once a turn is ending, calls are denied with no verdict of their own.
+    verdicts.findLast((each) => callId && ['wrap_up', 'stop'].includes(each.action) && each.time <= time);
   // The governor keeps only its latest reasons. The log always has what the model was told.
   const why = verdict ? inLanguage(verdict.reason) : t('note.told', { text: withoutTag(told) });
   return note({ action, rule, enforced: true }, times, why);
@@ -67,6 +68,7 @@ export function verdictLabel({ action, enforced }, times) {
  * @param {string} why
  */
 function note(verdict, times, why) {
+  const rule = verdict.action === 'pace' ? '' : ` · ${nameOf('rule', verdict.rule)}`; // Only polls are paced.
   const marks = { 'data-bridle': 'note', 'data-action': verdict.action };
   return h(
     'details',
@@ -75,7 +77,7 @@ function note(verdict, times, why) {
       'summary',
       null,
       icon(verdict.action),
-      h('span', null, `${verdictLabel(verdict, times)} · ${nameOf('rule', verdict.rule)}`),
+      h('span', null, verdictLabel(verdict, times) + rule),
     ),
     h('p', null, sentence(why)),
   );

@@ -55,12 +55,18 @@ export function ExemptCommands({ form, name }) {
 export function Notifications({ form, name }) {
   const addresses = asList(form.draft[name]);
   const items = addresses.map((address, index) => ({
-    text: `${typeof address === 'string' ? (/^[\w+.-]{1,20}(?=:\/\/)/.exec(address) ?? '') : address.service}://••••••`,
+    text: masked(address),
     remove: () => form.change({ [name]: without(addresses, index) }),
   }));
   return list({ form, name }, items, t('list.addressExample'), (address) =>
     form.change({ [name]: [...addresses, address] }),
   );
+}
+
+/** @param {string | {service: string}} address A new one, or the stand-in of a saved one. */
+function masked(address) {
+  const service = typeof address === 'string' ? /^[\w+.-]{1,20}(?=:\/\/)/.exec(address) : address.service;
+  return service ? `${service}://••••••` : '••••••';
 }
 
 /** @param {Props} props */
@@ -163,7 +169,7 @@ function matchesOf({ matches }, key, glob) {
       { className: 'bridle-warning' },
       sentence(t(nearest ? 'list.nearMatch' : 'list.noMatch', { nearest })),
     );
-  const names = (/** @type {string[]} */ some) => plain(some.join(t('comma')));
+  const names = (/** @type {string[]} */ some) => plain(some.join(t('listComma')));
   return h(
     'div',
     null,

@@ -14,7 +14,8 @@ import { inLanguage, t } from '../words.js';
 export function Row({ form, name, keys = [name], wide, control }) {
   const id = useId();
   const problems = form.problems.filter(({ key }) => key.split('.')[0] === name);
-  const ownKey = new RegExp(`\\b${name}\\b(?!\\.)`); // The engine names a setting by its key.
+  // The engine names a setting by its key, which in Chinese has a space after it.
+  const ownKey = new RegExp(`\\b${name}\\b(?!\\.)(?: (?=\\p{sc=Han}))?`, 'u');
   const computed = keys.some((key) => form.computed.includes(key));
   const input = { id, name, 'aria-describedby': `${id}hint ${id}problems`, 'aria-invalid': problems.length > 0 };
   return h(

@@ -9,7 +9,7 @@ import { hasField, layout } from './layout.js';
 import { HistoryTrial } from './trial.js';
 
 /** @import { Checked, Config, Form, Saved, Settings } from '../types.js' */
-/** @typedef {{text: string, failed?: boolean}} Outcome */
+/** @typedef {{text: string, failed?: boolean, refused?: boolean}} Outcome */
 
 const TYPING_MS = 250;
 /** @type {Checked} */
@@ -19,17 +19,11 @@ export function Section() {
   const status = useStatus();
   const [saved, setSaved] = useState(/** @type {Settings | null} */ (null));
   const [outcome, setOutcome] = useState(/** @type {Outcome | null} */ (null));
-  const [edition, setEdition] = useState(0);
-  /** @param {Promise<Settings>} settings */
-  const open = (settings) =>
-    settings.then(
-      (next) => {
-        setSaved(next);
-        setEdition((number) => number + 1); // Each field starts again from what is saved.
-      },
-      (error) => setOutcome({ text: t('settings.unread', { cause: causeOf(error) }), failed: true }),
+  const read = () =>
+    ask('settings').then(setSaved, (error) =>
+      setOutcome({ text: t('settings.unread', { cause: causeOf(error) }), failed: true }),
     );
-  useEffect(() => void open(ask('settings')), []);
+  useEffect(() => void read(), []);
   const working = Boolean(status?.snapshot && status.snapshot.engine.state !== 'down');
   return h(
     'div',
@@ -38,15 +32,15 @@ export function Section() {
     h('p', { className: 'bridle-aside' }, t('settings.intro')),
     h(Notice, { status }),
     saved?.fixed && h('p', { className: 'bridle-warning' }, sentence(t('settings.fixed'))),
-    saved ? h(Draft, { saved, edition, working, outcome, setOutcome, open }) : message(outcome),
+    saved ? h(Draft, { saved, setSaved, read, working, outcome, setOutcome }) : message(outcome),
   );
 }
 
 /**
- * @param {{saved: Settings, edition: number, working: boolean, outcome: Outcome | null,
- *   setOutcome: (outcome: Outcome | null) => void, open: (settings: Promise<Settings>) => Promise<void>}} props
+ * @param {{saved: Settings, setSaved: (saved: Settings) => void, read: () => void, working: boolean,
+ *   outcome: Outcome | null, setOutcome: (outcome: Outcome | null) => void}} props
  */
-function Draft({ saved, edition, working, outcome, setOutcome, open }) {
+function Draft({ saved, setSaved, read, working, outcome, setOutcome }) {
   const [edits, setEdits] = useState(/** @type {Config} */ ({}));
   const [[checked, setChecked], [saving, setSaving]] = [useState(UNCHECKED), useState(false)];
   const element = useRef(/** @type {HTMLElement | null} */ (null));
@@ -65,9 +59,14 @@ function Draft({ saved, edition, working, outcome, setOutcome, open }) {
       outdated.abort();
     };
   }, [JSON.stringify(changes), working, saved]);
+  useEffect(() => void (outcome?.refused && showFirstProblem(element.current)), [outcome]);
 
-  /** @param {Promise<Settings>} settings */
-  const startFrom = (settings) => open(settings).then(() => setEdits({}));
+  function discard() {
+    leaveFooterButton();
+    setEdits({});
+    setOutcome(null);
+    read();
+  }
 
   /** @param {Event} event */
   async function save(event) {
@@ -78,13 +77,15 @@ function Draft({ saved, edition, working, outcome, setOutcome, open }) {
       /** @type {Saved | Checked} */
       const answer = await ask('save', changes);
       if ('file' in answer) {
-        await startFrom(Promise.resolve(answer.settings));
+        leaveFooterButton();
+        setSaved(answer.settings);
+        // What was typed while the save was on its way stays in the draft.
+        setEdits((now) => Object.fromEntries(Object.entries(now).filter(([key]) => isEditedSince(edits, now, key))));
         setOutcome({ text: t(answer.applied ? 'settings.saved' : 'settings.notApplied', { file: answer.file }) });
         refresh();
       } else {
         setChecked(answer);
-        setOutcome({ text: t('settings.refused'), failed: true });
-        setTimeout(() => showFirstProblem(element.current));
+        setOutcome({ text: t('settings.refused'), failed: true, refused: true });
       }
     } catch (error) {
       setOutcome({ text: t('settings.failed', { cause: causeOf(error) }), failed: true });
@@ -107,16 +108,13 @@ function Draft({ saved, edition, working, outcome, setOutcome, open }) {
     'form',
     { 'data-bridle': 'settings', 'aria-label': 'dsh-bridle', ref: element, onSubmit: save, noValidate: true },
     elsewhere.map(({ text }, key) => h('p', { key, className: 'bridle-warning' }, sentence(inLanguage(text)))),
-    h('fieldset', { key: edition, disabled: saved.fixed || !working || saving }, ...layout(form)),
+    h('fieldset', { disabled: saved.fixed || !working }, ...layout(form)),
     h(HistoryTrial, { changes, ready: working && checked.savable }),
     h(
       'footer',
       { role: 'none' },
-      message(outcome ?? (dirty ? { text: t('settings.unsaved') } : null)),
-      button(t('settings.discard'), {
-        disabled: !dirty || saving,
-        onClick: () => startFrom(ask('settings')).then(() => setOutcome(null)),
-      }),
+      message(dirty && !outcome?.failed ? { text: t('settings.unsaved') } : outcome),
+      button(t('settings.discard'), { disabled: !dirty || saving, onClick: discard }),
       button(t(saving ? 'settings.saving' : 'settings.save'), {
         type: 'submit',
         disabled: !dirty,
@@ -130,9 +128,23 @@ function Draft({ saved, edition, working, outcome, setOutcome, open }) {
 function message(outcome) {
   return h(
     'p',
-    { role: 'status', className: outcome?.failed ? 'bridle-error' : 'bridle-aside' },
+    { role: 'status', tabIndex: -1, className: outcome?.failed ? 'bridle-error' : 'bridle-aside' },
     outcome && sentence(outcome.text),
   );
+}
+
+/**
+ * @param {Config} earlier
+ * @param {Config} now
+ * @param {string} key An edit to `undefined` removes it, and so differs from no edit.
+ */
+function isEditedSince(earlier, now, key) {
+  return !(key in earlier) || earlier[key] !== now[key];
+}
+
+/** A button that is disabled while it has the focus sends the keyboard back to the top of the page. */
+function leaveFooterButton() {
+  document.activeElement?.closest('.bridle-settings footer')?.querySelector('p')?.focus();
 }
 
 /** @param {HTMLElement | null} form */

@@ -33,9 +33,12 @@ export function HistoryTrial({ changes, ready }) {
   }
 
   const busy = state.progress !== undefined;
+  // The button is the form's last part, so what it shows would begin under the footer.
+  const section = useRef(/** @type {HTMLElement | null} */ (null));
+  useEffect(() => void (running.current && section.current?.scrollIntoView({ block: 'nearest' })), [busy]);
   return h(
     'section',
-    { className: 'bridle-row', 'data-bridle': 'trial' },
+    { className: 'bridle-row', 'data-bridle': 'trial', ref: section },
     h('div', null, h('h3', null, t('trial.title')), h('p', { className: 'bridle-aside' }, t('trial.hint'))),
     button(t(busy ? 'trial.cancel' : 'trial.start'), {
       disabled: !busy && !ready,
@@ -68,7 +71,7 @@ function result({ currency, problems, comparison, ...counts }) {
         h('span', null, plain(run.title || run.id)),
         run.time && h('time', null, moment(run.time * 1000, { dateStyle: 'medium' })),
       ),
-      h('p', null, t('trial.change', { before: described(run.before), after: described(run.after) })),
+      h('p', null, change(described(run.before), described(run.after))),
     );
   return h(
     Fragment,
@@ -88,6 +91,14 @@ function result({ currency, problems, comparison, ...counts }) {
         problems.map((text, key) => h('p', { key }, plain(text))),
       ),
   );
+}
+
+/**
+ * @param {string} before
+ * @param {string} after
+ */
+function change(before, after) {
+  return t(before === after ? 'trial.moved' : 'trial.change', { before, after });
 }
 
 /** @param {Outcome} outcome */
