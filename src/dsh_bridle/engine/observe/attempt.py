@@ -60,8 +60,7 @@ class Attempt(Struct):
         return self.call.effect is None and cues.KEY.is_in(self.tool)
 
     def looped(self, times: int) -> LoopedCall:
-        tool, arguments = (text[:_PREVIEW].encode(errors="replace").decode() for text in (self.tool, self.text))
-        return LoopedCall(self.key, tool, arguments, times)
+        return LoopedCall(self.key, _preview(self.call.tool), _preview(self.text), times)
 
 
 def attempt_of(call: Call, tools: ToolBook) -> Attempt:
@@ -77,6 +76,10 @@ def attempt_of(call: Call, tools: ToolBook) -> Attempt:
         text = call.id  # What cannot be compared is never called a repeat.
     command = next((named[name] for name in COMMANDS if isinstance(named.get(name), str)), "")
     return Attempt(call, rules.for_command(command), named, command, clip(text), digest(call.tool, text))
+
+
+def _preview(text: str) -> str:
+    return text[:_PREVIEW].encode(errors="replace").decode()
 
 
 def _creates(tool: str) -> bool:

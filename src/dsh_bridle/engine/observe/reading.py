@@ -74,11 +74,9 @@ class Reading:
 
     @property
     def says_pending(self) -> bool:
-        if self.attempt.creates:
-            return False
-        if self._says(cues.PENDING, "\n".join(_STATUS.findall(self._ends))):
-            return True
-        if len(self.text) > BRIEF:
+        if (statuses := _STATUS.findall(self._ends)) and self._says(cues.PENDING, "\n".join(statuses)):
+            return not self.attempt.creates
+        if len(self.text) > BRIEF or self.attempt.creates:
             return False
         seconds = self.seconds or 0
         if not self.attempt.command and self.text.count("\n") < _LINES_OF_A_NOTICE:

@@ -17,11 +17,12 @@ class Stall(Detector):
     name = LoopRule.STALL
 
     def start(self) -> None:
+        self._tools: Recent[str, None] = Recent(_TOOLS_NAMED)
         self.on_progress()
 
     def on_progress(self) -> None:
         self._gauge = Gauge()
-        self._tools: Recent[str, None] = Recent(_TOOLS_NAMED)
+        self._tools.clear()
         self._share, self._code = 0.0, Loop.STALLED
 
     def on_report(self, row: Row) -> None:

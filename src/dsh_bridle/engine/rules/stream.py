@@ -33,7 +33,6 @@ class _Channel:
     def __init__(self, code: Loop) -> None:
         self._reasoning, self._arguments = code is Loop.CIRCLING_REASONING, code is Loop.CIRCLING_ARGUMENTS
         self._rest = self._tail = self._latest = ""
-        self._length = 0
         self._times: Recent[str, int] = Recent()
         self._shapes: Recent[bytes, bool] = Recent(256)
         self._repeated = self._before_this_copy = 0.0
@@ -43,13 +42,7 @@ class _Channel:
 
     def circles_after(self, piece: str) -> bool:
         text, start = self._rest + piece, 0
-        self._length += len(piece)
-        # Most replies are too short to be cut, and so are never read.
-        while (
-            self._length > REPEATED_CHARACTERS
-            and len(text) - start > _LOOKAHEAD
-            and (match := _SEGMENT.match(text, start))
-        ):
+        while len(text) - start > _LOOKAHEAD and (match := _SEGMENT.match(text, start)):
             start = match.end()
             self._add(match[0])
             if self._repeated >= REPEATED_CHARACTERS:
@@ -121,6 +114,7 @@ class Stream(Detector):
     name = LoopRule.STREAM
 
     def start(self) -> None:
+        self._unread: dict[Loop, str] = {}
         self._channels: dict[Loop, _Channel] = {}
 
     def on_step(self) -> None:
@@ -132,8 +126,13 @@ class Stream(Detector):
     def on_text(self, piece: StreamText) -> Finding | None:
         code = Loop.CIRCLING_ARGUMENTS if piece.arguments else Loop.CIRCLING_REPLY
         code = Loop.CIRCLING_REASONING if piece.reasoning else code
+        text = piece.text
         if code not in self._channels:
+            # Most replies are too short to be cut, and so are never read.
+            text = self._unread[code] = self._unread.get(code, "") + text
+            if len(text) <= REPEATED_CHARACTERS:
+                return None
             self._channels[code] = _Channel(code)
-        if not self._channels[code].circles_after(piece.text):
+        if not self._channels[code].circles_after(text):
             return None
         return replace(self.finding("stop", code, characters=REPEATED_CHARACTERS), retry_after=0)
