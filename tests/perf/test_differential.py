@@ -24,7 +24,7 @@ MISTAKES = {
     **CACHE_MISTAKES,
     "fastRegister": ("optimisations/fast-register.js", "throw retraced(error, register);", ""),
     "fastLookup": ("optimisations/fast-lookup.js", "throw retraced(error, handler.get);", "throw error;"),
-    "batchLoad": ("optimisations/batch-load.js", "return (loading.held = true);", "return true;"),
+    "batchLoad": ("optimisations/batch-load.js", "return (loading.held = loading.unread = true);", "return true;"),
     "batchMount": ("optimisations/batch-mount.js", "if (mount.held) announce();", ""),
     "batchUnload": ("optimisations/batch-unload.js", " || !toGo?.size", ""),
     "batchMcp": ("optimisations/batch-mcp.js", "return listing.failed === true;", "return true;"),

@@ -50,7 +50,11 @@ const USES = {
   freezeAndWrite: (schema) => (Object.freeze(schema).parameters = 1),
   sealAndWrite: (schema) => ((Object.seal(schema).parameters = 1), schema.parameters),
   inherit: (schema) => [Object.assign(Object.create(schema), { parameters: 1 }).parameters, schema.parameters],
-  proxy: (schema) => new Proxy(schema, {}).parameters,
+  readAsHeir: (schema) => Object.create(schema).parameters === schema.parameters,
+  proxy: (schema) => new Proxy(schema, {}).parameters === schema.parameters,
+  readOnlyProxy: (schema) => new Proxy(schema, { defineProperty: () => null.refused }).parameters,
+  freezeAndReadTwice: (schema) => Object.freeze(schema).parameters === schema.parameters,
+  plain: (schema) => [Object.getPrototypeOf(schema) === Object.prototype, Reflect.ownKeys(schema)],
 };
 
 export async function uses({ ctx }) {

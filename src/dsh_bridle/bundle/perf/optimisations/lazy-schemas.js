@@ -1,5 +1,5 @@
 /** Most readers of `schemas()` want only names. Copy a tool's parameters when they are read, as they were at the call. */
-import { defineLazy } from '../lazy.js';
+import { lazyCopier } from '../lazy.js';
 import { recogniseMethod, recogniseSchemaOf } from '../recognise.js';
 import { snapshotOf } from '../snapshot.js';
 import { untouched } from '../wrap.js';
@@ -15,6 +15,19 @@ export const lazySchemas = {
     recogniseSchemaOf(tools);
     const stockSchemaOf = Object.getPrototypeOf(tools).schemaOf;
 
+    /** @type {WeakMap<object, ReturnType<typeof lazyCopier>>} */
+    const copiers = new WeakMap();
+
+    /** @param {import('../snapshot.js').Snapshot} snapshot */
+    function addCopier(snapshot) {
+      const copier = lazyCopier('parameters', () => {
+        run.counters.copied++;
+        return snapshot.copy();
+      });
+      copiers.set(snapshot, copier);
+      return copier;
+    }
+
     /** @param {unknown} definition */
     function lazySchemaOf(definition) {
       const schema = stockSchemaOf(definition, false);
@@ -25,11 +38,7 @@ export const lazySchemas = {
         return run.verify(`the schema of ${schema.name}`, { ...schema, parameters: snapshot.copy() }, stockSchemaOf(schema, true));
       }
       run.counters.deferred++;
-      defineLazy(schema, 'parameters', () => {
-        run.counters.copied++;
-        return snapshot.copy();
-      });
-      return schema;
+      return (copiers.get(snapshot) ?? addCopier(snapshot))(schema);
     }
 
     run.wrap(tools, 'schemaOf', function (original, definition, detach) {
