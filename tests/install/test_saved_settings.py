@@ -27,7 +27,7 @@ MINE = """\
     - c
     tools:
       "game_*": {exempt: true}  # Plays.
-    denyMessage: |
+    denyMessage: |  # Polite.
       Ask me.
 
     notify: [!!js process.env.HOOK]
@@ -93,7 +93,9 @@ def test_only_the_changed_values_differ(installed):
     expected = (
         MINE.replace("20  #", "2.5  #").replace("- c\n", "- '*d'\n").replace("HOOK]\n", "HOOK]\n    mode: observe\n")
     )
-    assert installed.patch.read_bytes().decode() == expected.replace("    denyMessage: |\n      Ask me.\n", "")
+    assert installed.patch.read_bytes().decode() == expected.replace(
+        "denyMessage: |  # Polite.\n      Ask me.", "# Polite.\n"
+    )
     assert installed.rows()["bridle-governor"]["notify"] == [Expression("process.env.HOOK")]
 
 

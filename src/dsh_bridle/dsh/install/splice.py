@@ -28,7 +28,10 @@ def member_tokens(text: str, start: int, end: int) -> list[Any]:
 def without_tokens(text: str, tokens: list[Any]) -> str:
     """The comments between the tokens stay."""
     start, end = tokens[0].start_mark.index, end_of(text, tokens[-1])
-    gaps = (text[left.end_mark.index : right.start_mark.index] for left, right in itertools.pairwise(tokens))
+    gaps = (
+        _header_of(text, left) + text[left.end_mark.index : right.start_mark.index]
+        for left, right in itertools.pairwise([*tokens, tokens[-1]])
+    )
     if comments := [comment for gap in gaps for comment in re.findall(r"#[^\r\n]*", gap)]:
         space = "" if text[:start][-1:] in ("", " ", "\n", BOM) else " "
         return text[:start] + space + newline_of(text).join([*comments, ""]) + text[end:]
@@ -51,6 +54,12 @@ def put_lines(text: str, start: int, end: int, lines: str) -> str:
     if head.removeprefix(BOM)[-1:] not in ("", "\n", "\r"):
         lines = "\n" + lines
     return head + lines.replace("\n", newline_of(text)) + tail.removeprefix(newline_of(text))
+
+
+def _header_of(text: str, token: Any) -> str:
+    """A block scalar's first line may end in a comment."""
+    is_block = getattr(token, "style", None) in ("|", ">")
+    return text[token.start_mark.index :].partition("\n")[0] + "\n" if is_block else ""
 
 
 def _cut(text: str, start: int, end: int) -> str:
