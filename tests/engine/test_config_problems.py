@@ -72,7 +72,8 @@ def test_good_keys_hold_beside_bad_ones():
 
 def test_a_bad_currency_is_not_taken_for_dollars():
     config, problems = check_config({"currency": "yuan"})
-    assert (config.unit, [problem.key for problem in problems]) == (("XXX", None), ["currency"])
+    assert (config.unit, [problem.key for problem in problems]) == (("XXX", None), ["currency", "usdRate"])
+    assert "XXX" not in problems[1].text.en + problems[1].text.zh
 
 
 def test_a_printed_config_shows_no_secret():

@@ -80,3 +80,11 @@ def test_a_bad_argument_is_named_with_its_value_and_what_is_allowed(make, text):
 
 def test_no_tokens_are_a_valid_usage():
     assert Driver(max_tokens_per_turn=1).send(Usage, 0, 0) is None
+
+
+def test_a_stop_for_money_counts_the_wrap_up_too():
+    run = Driver(max_cost_per_turn=3)
+    while not ((verdict := run.send(Step)) and verdict.action == "stop"):
+        run.send(Usage, 1, 1, cost=1)
+    assert run.verdicts[-1].reason == "The turn has used $2.00 of its budget of $3.00."
+    assert verdict.reason == "The turn has used $3.00 of its budget of $3.00."

@@ -63,6 +63,7 @@ class Session:
     def close(self) -> None:
         if self._books:
             self._books.close()
+            self._books = None
 
     def _line(self, number: int, request: Request | None, answer: object, news: News | None = None) -> bytes:
         if self._books and isinstance(request, events.BaseEvent) and not isinstance(request, _CHANGE_NOTHING):
@@ -77,6 +78,10 @@ class Session:
                 if self._books:
                     self._books.turn_the_page()
                 return self._judge(request)
+            case events.Usage():
+                if not self._books:
+                    return self._judge(request)
+                return None if self._books.bill(request, partial(self._answer_later, number, request)) else LATER
             case protocol.Hello():
                 if request.home:
                     self._books = Books(self._engine, Path(request.home), self.lock, self._on_problem)
@@ -97,8 +102,6 @@ class Session:
                 return went_on
             case protocol.Check() | protocol.Open() | protocol.Status() | protocol.Keep() | protocol.Stopped():
                 return self._books and self._look_up(self._books, request, partial(self._answer_later, number, request))
-            case events.Usage() if self._books:
-                return None if self._books.bill(request, partial(self._answer_later, number, request)) else LATER
             case _:
                 return self._judge(request)
         return None

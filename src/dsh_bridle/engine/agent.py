@@ -184,6 +184,8 @@ class Agent:
 
     def _uphold(self, halt: Finding) -> Verdict:
         """The chance of a wrap-up or a retry has passed."""
+        if halt.action == "wrap_up":
+            halt = self.budget.restated(halt)
         stop = self._escalation.halt = replace(halt, action="stop", retry_after=None)
         return self._verdict(stop, held=True)
 

@@ -133,6 +133,11 @@ class Budget:
                 return self._finding("stop", use)
         return None
 
+    def restated(self, halt: Finding) -> Finding:
+        """A stop for money names what has been spent by now, the wrap-up included."""
+        uses = (use for use in self.uses() if use.key is halt.rule and use.limit and halt.code in _MONEY.values())
+        return next((self._finding(halt.action, use) for use in uses), halt)
+
     def check_call(self) -> Finding | None:
         cap = self.config.max_tool_calls_per_turn
         if cap and self.calls >= cap:

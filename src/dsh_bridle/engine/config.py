@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
-from .money import Currency
+from .money import UNKNOWN_CURRENCY, Currency
 from .problems import Problem, bad_value, missing_rate, no_mapping, rate_without_currency, unknown_key
 
 Count = Annotated[int, Meta(ge=0)]
@@ -16,8 +16,6 @@ Amount = Annotated[float, Meta(ge=0, le=_LARGEST)]
 Positive = Annotated[float, Meta(gt=0, le=_LARGEST)]
 Language = Literal["auto", "en", "zh"]
 DetectorName = Literal["repeat", "poll", "stall", "plateau", "failure", "stream", "turns", "recursion"]
-
-_UNKNOWN_CURRENCY = "XXX"  # As in ISO 4217.
 
 
 class _Checked(Struct, frozen=True, kw_only=True, rename="camel", omit_defaults=True):
@@ -120,11 +118,11 @@ def check_config(raw: object) -> tuple[Config, list[Problem]]:
         raw = {**raw, "prices": _valid_prices(prices, problems)}
     valid = _valid_keys(Config, raw, "", problems)
     if any(problem.key == "currency" for problem in problems):
-        valid["currency"] = _UNKNOWN_CURRENCY  # The default would let an amount of yuan pass as dollars.
+        valid["currency"] = UNKNOWN_CURRENCY  # The default would let an amount of yuan pass as dollars.
     config = Config(**valid)
     if config.currency == "USD" and config.per_dollar != 1:
         problems.append(rate_without_currency())
-    elif config.per_dollar is None and not config.prices and config.currency != _UNKNOWN_CURRENCY:
+    elif config.per_dollar is None and not config.prices:
         problems.append(missing_rate(config.currency))
     return config, problems
 

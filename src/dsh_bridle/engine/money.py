@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 _SIGNS = {"USD": "$", "CNY": "¥", "EUR": "€", "GBP": "£"}
+UNKNOWN_CURRENCY = "XXX"  # As in ISO 4217.
 
 
 class Currency(NamedTuple):

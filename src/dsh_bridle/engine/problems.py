@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from .money import UNKNOWN_CURRENCY
+
 
 class Text(Struct, frozen=True):
     """For a person, in each language."""
@@ -69,9 +71,10 @@ def unknown_key(name: str, keys: Iterable[str]) -> Problem:
 
 
 def missing_rate(currency: str) -> Problem:
+    name = Text("your money's units", "你的货币") if currency == UNKNOWN_CURRENCY else Text(currency, currency)
     text = Text(
-        f"usdRate is missing: the built-in prices are in USD, so it must give the number of {currency} in a dollar",
-        f"缺少 usdRate：内置价格以美元计，需要用它给出 1 美元合多少 {currency}",
+        f"usdRate is missing: the built-in prices are in USD, so it must give the number of {name.en} in a dollar",
+        f"缺少 usdRate：内置价格以美元计，需要用它给出 1 美元合多少 {name.zh}",
     )
     return Problem("usdRate", text)
 

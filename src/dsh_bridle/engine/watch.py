@@ -72,8 +72,9 @@ class Watch:
     def on_result(self, attempt: Attempt, result: events.Result) -> tuple[Finding | None, bool]:
         """Also says whether the work may have moved on."""
         outcome = self.memory.add_result(attempt, result)
-        if self._note(outcome.row):
-            self._count(attempt)
+        counted = self._since_progress.get(attempt.key)
+        if self._note(outcome.row) and counted:
+            self._since_progress[attempt.key] = replace(counted, times=1)
         return self._ask(Detector.on_outcome, outcome), self.memory.last_advance == self.memory.number
 
     def on_step(self) -> Finding | None:
@@ -112,7 +113,9 @@ class Watch:
 
     def _count(self, attempt: Attempt) -> None:
         earlier = self._since_progress.get(attempt.key)
-        self._since_progress.put(attempt.key, attempt.looped(earlier.times + 1 if earlier else 1))
+        self._since_progress.put(
+            attempt.key, replace(earlier, times=earlier.times + 1) if earlier else attempt.looped(1)
+        )
 
     def _ask(self, hook: Hook, *about: object) -> Finding | None:
         if hook not in self._listeners:

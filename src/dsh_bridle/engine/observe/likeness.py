@@ -86,7 +86,7 @@ def places_of(attempt: Attempt) -> Iterator[str]:
 
 
 def longest_text(attempt: Attempt) -> str:
-    return max((value for _, value in _strings(attempt)), key=len, default="")
+    return max([value for value in attempt.named.values() if isinstance(value, str)], key=len, default="")
 
 
 def _strings(attempt: Attempt) -> Iterator[tuple[str, str]]:

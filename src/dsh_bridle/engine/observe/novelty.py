@@ -3,8 +3,9 @@
 import re
 from enum import Enum, auto
 from itertools import compress
-from typing import NamedTuple
 from zlib import crc32
+
+from msgspec import Struct
 
 from ..patterns import lazy
 from .echo import Echo
@@ -43,7 +44,7 @@ class News(Enum):
     WORDS = auto()
 
 
-class Novelty(NamedTuple):
+class Novelty(Struct):
     news: News
     usual: bool
     """Its known lines are few, or have come together like this before."""

@@ -1,7 +1,6 @@
 """What agents of one tree say to each other. A call's text in another agent's input shows what the tool does."""
 
 from collections import deque
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -15,7 +14,7 @@ _LONGEST_CHATTER = 1000
 _REPLIES_TO_A_CALL = 2  # An agent may answer, and then report that it has ended.
 
 
-class _Said(NamedTuple):
+class _Said(Struct):
     by: object
     tool: str
     text: str
