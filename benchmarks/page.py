@@ -28,7 +28,7 @@ from dsh_bridle.dsh.scripted.wire import Reply, call
 MOST_RATIO = 1.10
 TITLE = "Read every file"
 STEPS_PER_DENIAL = 50
-PATIENCE_MS = 300_000
+PATIENCE_MS = 120_000
 # The conversation is open once its last row is painted: the host's own for a failed turn, or the card in its place.
 LAST_ROW = {"stock": "[data-chat-flow-kind=turn-error]", "dsh-bridle": "[data-bridle=stop] button"}
 UNTIL_PAINTED = """(selector) => new Promise((resolve) => {
@@ -78,7 +78,7 @@ def record(browser: Browser, folder: Path, steps: int) -> None:
 def measure(page: Page, last_row: str) -> dict[str, float]:
     """Milliseconds to open the conversation from the sidebar, and to load the whole page with it open."""
     page.get_by_role("button", name="New session").last.click()
-    page.locator("[data-chat-flow-kind]").first.wait_for(state="detached")
+    page.locator("[data-phase=hero]").wait_for()
     page.reload()  # The page then holds nothing of the conversation.
     row = page.get_by_role("treeitem").filter(has_text=TITLE).last
     row.wait_for()
@@ -103,7 +103,8 @@ def main(steps: int, rounds: int, folder: Path | None) -> None:
             record(browser, folder, steps)
         pages = {}
         for side in LAST_ROW:
-            host = stack.enter_context(web_host(folder / side, offline_env(folder / side / "home", "http://127.0.0.1")))
+            env = offline_env(folder / side / "home", "http://127.0.0.1")
+            host = stack.enter_context(web_host(folder / "dsh-bridle", env))  # The conversation's own workspace.
             pages[side] = open_page(browser, host.url)
         samples = []
         for number in range(rounds + 1):
