@@ -173,11 +173,12 @@ class Memory:
         evidence.again, evidence.forgotten = True, seen.number < self._last_compaction
         evidence.changed_since = seen.number < self._last_change
         evidence.acted_since = max(seen.number, self.number - _CHECKS_PER_ACT) < self._last_act
+        failed_twice = reading.failed and seen.number == self.number
         if novelty.news is News.WORDS and novelty.skeleton == seen.skeleton:
             evidence.news = News.NUMBERS
-        elif reading.failed and seen.number == self.number and 0 < len(novelty.unseen) < _ROWS_OF_A_TABLE:
+        elif novelty.news is News.WORDS and failed_twice and len(novelty.unseen) < _ROWS_OF_A_TABLE:
             # Nothing was done since it last failed, so a changed line is most likely a random name.
-            evidence.news = News.ECHO if novelty.news is News.WORDS else novelty.news
+            evidence.news = News.ECHO
         sighting.figures = novelty.figures if evidence.news is News.NUMBERS else seen.figures
         sighting.rose = seen.rose or sighting.figures > seen.figures > ()
         sighting.fell = seen.fell or sighting.figures < seen.figures
