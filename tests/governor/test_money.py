@@ -25,7 +25,7 @@ def test_a_money_budget_warns_wraps_up_and_stops(configured, session, key):
     result = host.run(work(), session_id=session)
     assert (notices(result), len(host.model.requests)) == ([("warn", key), ("wrap_up", key)], 6)
     assert why_stopped(result).rule == key
-    assert "has used ¥5.00 of its budget of ¥6.00." in why_stopped(result).message
+    assert "has used ¥6.00 of its budget of ¥6.00." in why_stopped(result).message
     assert "¥6.00 of ¥6.00" in status(host, session)
     renewed = host.run(work(1), session_id=session).final_response == FINAL
     assert renewed == (key == "maxCostPerTurn")
