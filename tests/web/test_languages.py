@@ -57,7 +57,8 @@ def test_every_setting_has_a_name_and_a_hint_and_every_budget_a_label(key):
     assert {f"field.{key}", f"field.{key}.hint", *budget} <= set(texts_in("en"))
 
 
-def test_a_chinese_page_is_all_chinese_and_fits_a_dark_phone(site, another_tab):
+def test_a_chinese_page_is_all_chinese_and_fits_a_dark_phone(site, shared_tab, another_tab):
+    shared_tab.page.goto("about:blank")  # The host follows the language of whichever page has asked it last.
     site.configure(language="en", maxCostPerTurn=5)
     tab = another_tab("zh", color_scheme="dark").open(site)
     tab.start(site, looping("look", path="a/very/long/path" * 20))
