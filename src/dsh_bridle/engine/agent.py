@@ -59,7 +59,7 @@ class Agent:
                 if event.scheduled and not self.halt:
                     self._begin_turn(event.time)
                 turn.pass_time(event.time, working=False)
-                self.watch.on_turn(event)
+                self.watch.on_turn(event, is_subagent=not self.is_top)
             case events.Report():
                 turn.pass_time(event.time, working=False)
                 self.watch.on_report(event)

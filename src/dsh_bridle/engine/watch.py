@@ -88,8 +88,8 @@ class Watch:
     def on_retry(self) -> None:
         self._ask(Detector.on_retry)
 
-    def on_turn(self, turn: events.AutoTurn) -> None:
-        said_much = self.memory.add_turn(turn.text, is_subagent=turn.agent != self._tree.top)
+    def on_turn(self, turn: events.AutoTurn, *, is_subagent: bool) -> None:
+        said_much = self.memory.add_turn(turn.text, is_subagent=is_subagent)
         self._ask(Detector.on_turn, said_much)
 
     def on_report(self, report: events.Report) -> None:

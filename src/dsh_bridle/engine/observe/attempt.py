@@ -74,7 +74,7 @@ def attempt_of(call: Call, tools: ToolBook) -> Attempt:
         text = _encode(arguments)
     except (RecursionError, TypeError, ValueError):
         text = call.id  # What cannot be compared is never called a repeat.
-    command = named.get("command") or named.get("cmd")
+    command = next(filter(None, map(named.get, COMMANDS)), None)
     command = command if isinstance(command, str) else ""
     return Attempt(call, rules.for_command(command), named, command, clip(text), digest(call.tool, text))
 

@@ -7,10 +7,10 @@ from .attempt import Attempt
 
 # From U+2E80 on come the scripts that put no spaces around a word.
 WORD = lazy(r"[^\W_\u2e80-\U0010ffff]+|[^\W\x00-\u2e7f]+")
+FIELD = lazy(r'"(\w++)": ')
 _NAME = lazy(r"(?:[^\W\u2e80-\U0010ffff]|[./\\-])++")
 _PATH = lazy(r"[/\\]|\w\.[^\W\d]")
 _SEPARATOR = lazy(r"[/\\]")
-_KEY = lazy(r'"\w++": ')
 _MOST_UNSPACED = 64
 
 
@@ -26,7 +26,7 @@ class Echo:
 
     @cached_property
     def _asked(self) -> str:
-        return _KEY.sub("", unescaped(self._attempt.text)).lower() if self._attempt else ""
+        return FIELD.sub("", unescaped(self._attempt.text)).lower() if self._attempt else ""
 
     @cached_property
     def _words(self) -> frozenset[str]:

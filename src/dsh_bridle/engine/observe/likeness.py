@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..patterns import lazy
 from . import cues
 from .attempt import COMMANDS, Attempt
-from .echo import WORD, unescaped
+from .echo import FIELD, WORD, unescaped
 from .noise import digest
 from .reading import Reading
 
@@ -15,7 +15,6 @@ _PROSE = lazy(r"(?<!\S)(?:[^\W\d_]++(?:'\w++)?[,.:!?]?\s++){2}[^\W\d_]|[\u3040-\
 _START = 200
 _PRINTS = lazy(r"(?:echo|printf|write-output|write-host) [^<>|&;$`*(\n]*+", re.IGNORECASE)
 _DIGITS = lazy(r"\d+")
-_FIELD = lazy(r'"(\w++)": ')
 _WHOLE_NUMBER = lazy(r'"?(\d{1,9})"?[\]}, {]*+')
 _NUMBER_IN_PROSE = lazy(r"(?:(?<=[^\W\d] )#?|(?<=[\u3040-\u9fff]))\d{1,9}+(?![A-Za-z_/-]|\.\w)")
 _COUNT_OF_LINES = lazy(r"(?<!\S)-[nABC]? ?\d++(?![\w/.-])")
@@ -45,9 +44,9 @@ def likeness(reading: Reading, calls: int) -> str:
     elif attempt.command and reading.lists:
         text = _COUNT_OF_LINES.sub("", text)
     highest = calls + _COUNTER_LEAD if attempt.call.effect is None and has_prose(attempt) else -1
-    if len(attempt.named) == 1:
+    if highest >= 0 and len(attempt.named) == 1:
         text = _NUMBER_IN_PROSE.sub(lambda number: "" if int(number[0].lstrip("#")) <= highest else number[0], text)
-    unnamed, *parts = _FIELD.split(text)
+    unnamed, *parts = FIELD.split(text)
     fields = [("", unnamed), *zip(parts[::2], parts[1::2], strict=True)]
     kept = (f"{name}:{_words(value)}" for name, value in fields if not _is_counter(reading, name, value, highest))
     return digest(attempt.tool, *kept)

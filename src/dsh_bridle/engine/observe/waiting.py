@@ -76,11 +76,9 @@ class WaitClock:
             self._add(_declared_sleep(attempt))
         elif seconds < _SHORTEST_WAIT or reading.is_error:
             return
-        elif (
-            waited := seconds
-            if _blocked(reading, seconds, is_poll)
-            else _asked_wait(reading.attempt, seconds, reading.failed)
-        ):
+        elif _blocked(reading, seconds, is_poll):
+            self._add(seconds)
+        elif waited := _asked_wait(attempt, seconds, reading.failed):
             self._add(waited)
         elif again and _is_silent_wait(reading, seconds):
             self._add(seconds, named=False)
