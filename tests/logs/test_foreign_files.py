@@ -160,6 +160,7 @@ def test_a_json_array_is_told_from_json_lines(tmp_path):
         ({"type": "step", "total_tokens": 9}, "has no `input_tokens`, but has 'total_tokens'"),
         ({"type": "step", "input_tokens": 9, "output_tokens": 1, "cached_tokens": 5}, "but has 'cached_tokens'"),
         ({"type": "step", "tool_calls": [{"name": "sh"}]}, "no `call` event, but a step has 'tool_calls'"),
+        ({"type": "step", "prompt_tokens": float("nan")}, "at `$.events[0].input_tokens`"),
         ({"type": "tool_use"}, "Invalid value 'tool_use'"),
     ],
 )
@@ -172,3 +173,65 @@ def test_a_key_in_doubt_is_named_with_its_line(tmp_path, event, cause):
 
 def test_a_file_of_other_records_is_named_with_its_keys(tmp_path):
     assert "the keys ['role', 'content']" in Reading(jsonl(tmp_path, {"role": "user", "content": "Hi"})).problems[0]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "cause"),
+    [
+        (b"tool/", b"function/", "an event of the unknown type 'function/call'"),
+        (b"tool/call", b"tool/invoke", "a result that answers no call"),
+        (b"tool/result", b"tool/output", "an event of the unknown type 'tool/output'"),
+        (b'"arguments"', b'"input"', "a call with no `arguments`"),
+        (b'"content"', b'"output"', "a result with no `content`"),
+        (b"Tokens", b"_tokens", "a `usage` with no `inputTokens`"),
+    ],
+)
+def test_a_log_whose_steps_are_not_the_host_s_says_so(tmp_path, ours, theirs, cause):
+    path = Log().turn().loop(20).save(tmp_path)
+    path.write_bytes(path.read_bytes().replace(ours, theirs))
+    (problem,) = Reading(path).problems
+    assert problem.endswith(f"not understood: 20 of its 20 steps are not as DSH writes them; the first has {cause}")
+
+
+def test_a_plugin_s_own_events_raise_no_doubt(tmp_path):
+    log = Log().turn()
+    for _ in range(5):
+        log.bash("ls").add("notes/added", {}).step("Hello.").step("Again.")
+        for _ in range(20):
+            log.add("meter/tick", {}, ignorable=True)
+    assert Reading(log.save(tmp_path)).problems == []
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"prompt_tokens": 10, "cache_read_input_tokens": 6, "cache_creation_input_tokens": 3},
+        {"prompt_tokens": 10, "prompt_tokens_details": {"cached_tokens": 6}, "cache_creation_input_tokens": 3},
+        {"input_tokens": 10, "input_token_details": {"cache_read": 6}, "cache_write_tokens": 3},
+        {"prompt_tokens": 1, "cache_read_tokens": 6, "cache_write_tokens": 3},
+    ],
+)
+def test_a_gateway_s_cache_is_not_counted_twice(tmp_path, usage):
+    step = {"type": "step", "usage": {**usage, "output_tokens": 1}}
+    (read,) = Reading(jsonl(tmp_path, {"id": "a", "events": [step]})).of(Usage)
+    assert (read.input_tokens, read.cache_tokens, read.cache_write_tokens) == (1, 9, 3)
+
+
+def test_an_error_in_place_of_a_result_is_the_result(tmp_path):
+    call = {"type": "call", "tool": "sh", "args": {}, "status": "failed", "error": "No such file."}
+    (result,) = Reading(jsonl(tmp_path, {"id": "a", "events": [call]})).of(Result)
+    assert (result.text, result.is_error) == ("No such file.", True)
+
+
+@pytest.mark.parametrize(
+    ("run", "cause"),
+    [
+        ({"events": [], "messages": [{"role": "user"}]}, "no step and no call, but it has 'messages'"),
+        ({"events": [{"type": "call", "tool": "sh", "args": {}, "result": None, "stdout": "a"}]}, "has no `result`"),
+        ({"events": [{"type": "step", "tool_calls": [{}]}] * 9 + [{"type": "call", "tool": "end"}]}, "few `call`"),
+    ],
+)
+def test_a_run_whose_work_is_in_another_place_is_refused(tmp_path, run, cause):
+    read = Reading(jsonl(tmp_path, {"id": "a", **run}))
+    assert read.items == []
+    assert cause in read.problems[0]

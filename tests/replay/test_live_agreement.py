@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
+from kit.conversations import send
 from kit.host import governor_row, wait_for
 from kit.scripts import program
 
@@ -177,3 +178,19 @@ def test_budgets_and_compaction(observed, agreed):
     verdicts = agreed(run)
     assert verdicts["calls"]["deny maxToolCallsPerTurn"] == 4
     assert verdicts["steps"]["stop maxStepsPerTurn"] == 1
+
+
+def test_a_conversation_s_budget_over_a_restart(start_host, replayed):
+    config = {"maxCostPerSession": 0.006, "prices": {"*": {"input": 1, "cacheRead": 1, "output": 1}}}
+    first = start_host([governor_row(**config)])
+    for _ in range(4):
+        first.run(lambda _request: DONE, session_id="s")
+    first.harness.close()
+    second = start_host([governor_row(**config)], home=first.home)
+    second.harness.resume_session("s")
+    for _ in range(2):
+        send(second, "s", "Go on.", "user")
+    second.harness.close()
+    line = replayed(first.home, "--config", "-", input=json.dumps(config))["s"]
+    warning = {"call": -1, "action": "warn", "rule": "maxCostPerSession"}
+    assert (line["interventions"], line["enforced"], line["estimated"]) == ([warning], [warning], [])

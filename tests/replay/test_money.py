@@ -187,3 +187,43 @@ def test_a_failed_request_costs_an_estimate_and_tokens_stay_those_of_the_log(pri
     line = replayed()["s"]
     assert (line["tokens"], line["unreported_tokens"]) == (1000, 1000)
     assert line["cost"] > STEP
+
+
+def test_a_conversation_s_budget_and_its_stop_outlast_a_restart_of_the_host(priced, sessions, replayed):
+    Log("dear").turn().work(5).end().add("session/end-seed", {}).turn().work(5).save(sessions)
+    Log("stopped").turn().loop(10).end().add("session/end-seed", {}).turn("Go on.", "goal").loop(10).save(sessions)
+    assert "dear" in stopped_by(replayed("--set", "maxCostPerSession=0.06"), "maxCostPerSession")
+    line = replayed()["stopped"]
+    assert ([each["action"] for each in line["interventions"]].count("stop"), line["tokens_after_stop"]) == (1, 13_000)
+
+
+def test_a_turn_budget_leaves_room_for_a_dear_first_request(priced, sessions, summary):
+    log = Log().turn().step(inputTokens=10_000).call("bash", {"command": "ls"}).result("a.txt")
+    log.step("Done.", cacheReadTokens=10_000).end().turn().step("Welcome.", inputTokens=100).save(sessions)
+    assert summary()["budgets"]["maxCostPerTurn"] == {"amount": 0.3, "ended": 0, "ended_healthy": 0, "turns": 2}
+
+
+def test_a_runaway_that_would_be_stopped_takes_no_healthy_turn_s_share_of_the_day(priced, sessions, summary):
+    Log("runaway").turn().loop(100).save(sessions)
+    for number in range(1, 7):
+        Log(f"later{number}", time=NOON + number * 60_000).turn().work(5).save(sessions)
+    assert summary()["budgets"]["maxCostPerDay"] == {"amount": 0.38, "ended": 1, "ended_healthy": 0, "turns": 7}
+
+
+@pytest.mark.parametrize("key", ["maxCostPerTurn", "maxCostPerDay"])
+def test_a_suggestion_ends_as_many_healthy_turns_as_a_trial_of_it_does(priced, sessions, summary, replayed, key):
+    random = Random(3)
+    for number in range(110):
+        log = Log(f"run{number}", time=NOON + number * DAY)
+        for turn in range(12 if number == 50 else 2):
+            log.turn()
+            for _ in range(20 if turn == 5 else random.randint(2, 4)):
+                word = "".join(random.choices("ghijklmnop", k=9))
+                log.step(inputTokens=random.randint(100, 3000))
+                log.call("read", {"file_path": word}).result(f"It tells of {word[::-1]}.")
+            log.end()
+        log.save(sessions)
+    budget = summary()["budgets"][key]
+    tried = replayed("--set", f"{key}={budget['amount']}").values()
+    stops = [each for line in tried for each in line["interventions"] if each["action"] == "stop"]
+    assert budget["ended_healthy"] == len(stops) > 0

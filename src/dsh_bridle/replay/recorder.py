@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from ..dsh.logs.items import Action, Closed, Enforced, Item, Opened, Title
+from ..dsh.logs.items import Action, Closed, Enforced, Item, Opened, Reloaded, Title
 from ..engine import Engine
 from ..engine.events import (
     AutoTurn,
@@ -53,6 +53,8 @@ class TreeReplay:
             self._recorders[item.agent].run.title = preview(item.text)
         elif isinstance(item, Enforced):
             self._recorders[item.agent].enforced(item)
+        elif isinstance(item, Reloaded):
+            self.engine.handle(self.engine.agent(item.agent).standing())
         else:
             self._recorders[item.agent].prevented_by = self._recorders[item.parent].child_started(item)
 
@@ -72,7 +74,7 @@ class _Recorder:
         self._latest_cost = 0.0
         self._looping: str | None = None  # The rule that has named a loop since the latest progress.
         self._halted_by: str | None = None
-        self._informed = self._really_stopped = self._retried = False
+        self._informed = self._really_stopped = self._retried = self._outlived_stop = False
 
     def child_started(self, event: ChildStarted) -> str | None:
         """Returns the rule that would have prevented it, if any."""
@@ -109,6 +111,7 @@ class _Recorder:
                 self._informed, self._looping = True, None
         elif isinstance(event, AutoTurn):
             self.run.title = self.run.title or preview(event.text)
+            self._outlived_stop = bool(self._halted_by)
         if verdict:
             self._verdict(verdict)
 
@@ -121,6 +124,7 @@ class _Recorder:
         self._work.end_turn()
         self._turns += 1
         self._looping = self._halted_by = None
+        self._latest_cost, self._outlived_stop = 0, False
 
     def next_step(self, event: Step) -> None:
         days, turn = self._tree.meter.days, self._tree.turn
@@ -155,16 +159,17 @@ class _Recorder:
         priced, spend = self._tree.meter.price(usage)
         step, time = self._step, self.run.last_time
         day, in_window = None if time is None else date.fromtimestamp(time), self._in_window()
+        expected = None if usage.aside else self._latest_cost
         if usage.aside:  # A compaction or a title is no part of the step before it.
             self._work.book(Request(day, in_window, usage.model, spend, None), step.stopped_by, None)
         else:
             self._latest_cost = spend.cost
-            if step.stopped_by and self._looping:
+            if self._outlived_stop:  # Until then, a reply with no call is the answer to the user.
                 step.idle_reply = self._looping
             step.requests.append(Request(day, in_window, usage.model, spend, step.cut_by))
         self._tree.turn.in_window |= in_window
         cost = spend.cost if priced.cost is None else priced.cost
-        self._tree.meter.spending.add(self._tree.turn, day, time or 0, cost, bool(step.stopped_by))
+        self._tree.meter.spending.add(self._tree.turn, day, time or 0, cost, expected, bool(step.stopped_by))
         if verdict := self._engine.handle(priced):
             self._verdict(verdict)
 
@@ -190,7 +195,7 @@ class _Recorder:
                 row.graded, row.idle = graded, graded.grade != "progress"
                 row.waits |= graded.grade == "waiting"
             elif not result.blocked:  # The engine grades nothing after a stop.
-                row.idle = self._work.has_seen(row)
+                row.idle = self._work.has_seen(row, in_loop=bool(self._looping))
             if not row.idle:
                 self._looping = None
                 row.wasted_on = None

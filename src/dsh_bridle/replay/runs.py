@@ -57,6 +57,8 @@ class CallRow(Struct, gc=False):
     graded: Grading | None = None
     idle: bool = True
     """It brought no progress."""
+    is_new: bool = False
+    """It comes after a stop, and is like none of the latest calls."""
     waits: bool = False
     is_program: bool = False
     denied_by: str | None = None

@@ -14,6 +14,7 @@ NO_TOOL = "(no call)"
 
 _KEPT = 600  # Steps and calls. A loop is known for one only some way into it.
 _ROUND = 12  # The calls among which a plateau's check is looked for.
+_RULES_OF_NEW_CALLS = ("stall", "plateau", "turns")  # In their loops, each call may differ from all before it.
 
 
 class Request(Struct, gc=False):
@@ -70,16 +71,23 @@ class RecentWork:
         """The latest first."""
         return (entry for entry in reversed(self._entries) if isinstance(entry, CallRow))
 
-    def has_seen(self, row: CallRow) -> bool:
-        """Whether this call, or its result, is one of the latest."""
-        others = (other for other in self.calls() if other is not row)
-        return any(other.identity == row.identity or other.answer == row.answer for other in others)
+    def has_seen(self, row: CallRow, *, in_loop: bool) -> bool:
+        """In a loop, any known call or result counts. After the loop, only a known call with no new one since."""
+        news_since = False
+        for other in self.calls():
+            if other is not row:
+                if other.identity == row.identity or (in_loop and other.answer == row.answer):
+                    return in_loop or not news_since
+                news_since |= other.is_new
+        row.is_new = True
+        return False
 
     def blame(self, rule: str, *, sure: bool) -> int:
         """Counts the loop that has just been named as waste. Returns its first call after the first round."""
-        first = self._run.ledger.calls
-        for row in takewhile(lambda row: row.idle, self.calls()):
-            first = row.number
+        idle = list(takewhile(lambda row: row.idle, self.calls()))[::-1]
+        if rule not in _RULES_OF_NEW_CALLS:
+            idle = _from_first_repeat(idle)
+        first = idle[0].number if idle else self._run.ledger.calls
         if rule == "plateau":
             first = min(first, self._plateau_start())
         replies = []
@@ -146,3 +154,13 @@ class RecentWork:
             tokens, cost = tokens_left * calls // calls_left, spend.cost * calls / tools.total()
             ledger.by_tool[tool].add(Spend(tokens, cost, wasted_tokens=tokens, wasted_cost=cost))
             tokens_left, calls_left = tokens_left - tokens, calls_left - calls
+
+
+def _from_first_repeat(rows: list[CallRow]) -> list[CallRow]:
+    """Quiet work, such as making folders, may come just before a loop."""
+    seen = set()
+    for place, row in enumerate(rows):
+        if row.identity in seen or not row.may_be_work:
+            return rows[place:]
+        seen.add(row.identity)
+    return []

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import ROUND_CEILING, Context
 from itertools import accumulate
-from math import ceil
+from math import ceil, inf
 
 from msgspec import Struct
 
@@ -35,6 +35,8 @@ class _Day:
 
     times: "array[float]" = field(default_factory=lambda: array("d"))
     costs: "array[float]" = field(default_factory=lambda: array("d"))
+    expected: "array[float]" = field(default_factory=lambda: array("d"))
+    """What a budget took the request to cost, before it was made."""
     turns: "array[int]" = field(default_factory=lambda: array("l"))
     prevented: bytearray = field(default_factory=bytearray)
 
@@ -61,12 +63,16 @@ class Spending:
         self._turns.append(Turn(len(self._turns)))
         return self._turns[-1]
 
-    def add(self, turn: Turn, on: date | None, time: float, cost: float, prevented: bool) -> None:
+    def add(
+        self, turn: Turn, on: date | None, time: float, cost: float, expected: float | None, prevented: bool
+    ) -> None:
+        """`expected` is None for a request that no budget holds back, such as a compaction."""
         turn.cost += cost
         if on:
             day = self._days[on]
             day.times.append(time)
             day.costs.append(cost)
+            day.expected.append(-inf if expected is None else expected)
             day.turns.append(turn.number)
             day.prevented.append(prevented)
 
@@ -75,7 +81,7 @@ class Spending:
 
     def suggestions(self, by_day: dict[date | None, Spend]) -> Iterator[Suggestion]:
         turns = [turn for turn in self._turns if turn.in_window and turn.cost]
-        healthy = [turn.cost for turn in turns if turn.healthy]
+        healthy = [max(turn.cost, turn.peak) for turn in turns if turn.healthy]
         if not healthy:
             return
         per_turn = _budget_for(healthy)
@@ -108,12 +114,16 @@ def _budget_for(costs: list[float]) -> float:
 
 
 def _turns_past(day: _Day, budget: float) -> Iterator[int]:
-    if sum(day.costs) >= budget:
-        spent = 0.0
-        for index in day.in_order():
+    """What a stop would have saved counts against its own turn alone, since the others would not have met it."""
+    spent, past_own_stop = 0.0, defaultdict[int, float](float)
+    for index in day.in_order():
+        turn = day.turns[index]
+        if spent + past_own_stop[turn] + day.expected[index] >= budget:
+            yield turn
+        if day.prevented[index]:
+            past_own_stop[turn] += day.costs[index]
+        else:
             spent += day.costs[index]
-            if spent >= budget:
-                yield day.turns[index]
 
 
 def _suggestion(key: str, amount: float, ended: list[Turn], turns: list[Turn]) -> Suggestion:

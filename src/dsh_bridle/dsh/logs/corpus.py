@@ -3,6 +3,7 @@
 import json
 import re
 import reprlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,8 @@ class _Step(Struct, tag="step"):
     cache_write_tokens: Count | None = None
     prompt_cache_hit_tokens: Count | None = None
     """The part of `input_tokens` that came from the cache."""
+    counts_whole_prompt: bool = False
+    """The cache is a part of `input_tokens`."""
     text: str | None = None
     model: Any = None
 
@@ -60,9 +63,10 @@ _OTHER_NAMES: dict[str, dict[str, tuple[str, ...]]] = {
         "exit_code": ("exitCode", "returncode"),
     },
 }
-_CALL_KEYS = {"type", *_Call.__struct_fields__}
+_CALL_KEYS = {"type", "status", "error", *_Call.__struct_fields__}
 _LABEL = re.compile(r"(?:\w*_)?(?:id|time|timestamp|at|ts)|\w*(?:Id|Time|At)")
 _CACHE_KEYS = ("cache_read_tokens", "cache_write_tokens", "prompt_cache_hit_tokens")
+_WHOLE_PROMPT_KEYS = ("prompt_tokens", "promptTokens", "prompt_cache_hit_tokens")
 _HOLDS_CALLS = re.compile(r"tool|call|action", re.IGNORECASE)
 _COUNTS_TOKENS = re.compile(r"token|usage", re.IGNORECASE)
 
@@ -83,8 +87,9 @@ def read_run(path: Path, line: bytes) -> Iterator[Item]:
         if not any(key in step for step in steps for key in _CACHE_KEYS):
             cached = {key for step in steps for key in step if "cache" in key.lower() and _may_be_usage(step, key)}
             _require_not_renamed(steps, "cache_read_tokens", cached)
-        if not calls:
-            _require_no_calls_inside(steps)
+        _require_no_calls_inside(steps, len(calls))
+        if not (calls or steps):
+            _require_no_events_beside(record)
     return _items(path, msgspec.convert(record, _Run, strict=False))  # A data frame writes 9 as 9.0.
 
 
@@ -95,11 +100,11 @@ def _with_our_names(events: list[Any], kind: str) -> list[dict[str, Any]]:
             _flatten_step(event)
         for ours, others in _OTHER_NAMES[kind].items():
             if event.get(ours) is None and (given := [name for name in others if event.get(name) is not None]):
-                if any(event[name] != event[given[0]] for name in given):
+                if any(event[name] != event[given[0]] for name in given[1:]):
                     raise ValueError(f"a {kind} has both `{given[0]}` and `{given[1]}`; rename one to `{ours}`")
                 event[ours] = [event.pop(name) for name in given][-1]
-        if kind == "call" and event.get("is_error") is None:
-            event["is_error"] = _says_that_it_failed(event)
+        if kind == "call":
+            _read_failure(event)
     return found
 
 
@@ -108,23 +113,42 @@ def _flatten_step(step: dict[str, Any]) -> None:
     if isinstance(usage := step.get("usage"), dict):
         del step["usage"]
         step.update(usage | step)
-    match step.get("prompt_tokens_details") or step.get("input_tokens_details"):
-        case {"cached_tokens": hits}:
+    match step.get("prompt_tokens_details") or step.get("input_tokens_details") or step.get("input_token_details"):
+        case {"cached_tokens": hits} | {"cache_read": hits}:
             step.setdefault("prompt_cache_hit_tokens", hits)
+    step["counts_whole_prompt"] = any(step.get(key) for key in _WHOLE_PROMPT_KEYS)
     if isinstance(content := step.get("content"), str):
         step.setdefault("text", content)
 
 
-def _says_that_it_failed(call: dict[str, Any]) -> bool:
-    denies_success = call.get("success") is False or call.get("ok") is False
-    return denies_success or bool(call.get("error")) or call.get("status") in ("error", "failed")
+def _read_failure(call: dict[str, Any]) -> None:
+    error = call.get("error")
+    if call.get("is_error") is None:
+        denies_success = call.get("success") is False or call.get("ok") is False
+        call["is_error"] = denies_success or bool(error) or call.get("status") in ("error", "failed")
+    if call.get("result") is None and error and isinstance(error, str | dict | list):
+        call["result"] = error
 
 
-def _require_no_calls_inside(steps: list[dict[str, Any]]) -> None:
-    for step in steps:
-        for key, value in step.items():
-            if value and isinstance(value, str | dict | list) and _HOLDS_CALLS.search(key):
-                raise ValueError(f"it has no `call` event, but a step has {reprlib.repr(key)}; make each call an event")
+def _require_no_calls_inside(steps: list[dict[str, Any]], calls: int) -> None:
+    """A step may well repeat the calls that follow it. Then there are about as many of those."""
+    shapes = (dict, list) if calls else (str, dict, list)
+    held = Counter(
+        key
+        for step in steps
+        for key, value in step.items()
+        if value and isinstance(value, shapes) and _HOLDS_CALLS.search(key)
+    )
+    for key, times in held.most_common(1):
+        if times > 2 * calls:
+            few = "few `call` events" if calls else "no `call` event"
+            raise ValueError(f"it has {few}, but a step has {reprlib.repr(key)}; make each call an event")
+
+
+def _require_no_events_beside(run: dict[str, Any]) -> None:
+    for key, value in run.items():
+        if key != "events" and value and isinstance(value, list) and isinstance(value[0], dict):
+            raise ValueError(f"its `events` hold no step and no call, but it has {reprlib.repr(key)}; move those there")
 
 
 def _may_be_content(call: dict[str, Any], key: str) -> bool:
@@ -141,7 +165,7 @@ def _may_be_usage(step: dict[str, Any], key: str) -> bool:
 
 def _require_not_renamed(events: list[dict[str, Any]], ours: str, strangers: set[str]) -> None:
     """A key that we do not know may be ours by another name, unless some event has both."""
-    suspects = strangers.difference(*(event for event in events if ours in event))
+    suspects = strangers.difference(*(event for event in events if event.get(ours) is not None))
     if suspects:
         keys = ", ".join(map(reprlib.repr, sorted(suspects)[:5]))
         raise ValueError(
@@ -167,9 +191,13 @@ def _items(path: Path, run: _Run) -> Iterator[Item]:
 
 def _usage(step: _Step, model: object) -> Usage:
     prompt, written = step.input_tokens or 0, step.cache_write_tokens or 0
-    hits = min(step.prompt_cache_hit_tokens or 0, prompt)
-    cached = (hits or step.cache_read_tokens or 0) + written  # A gateway may give the same count in both ways.
-    return Usage(prompt - hits, step.output_tokens or 0, cached, written, model=model if isinstance(model, str) else "")
+    read = step.prompt_cache_hit_tokens or step.cache_read_tokens or 0  # A gateway may give the count in both ways.
+    for part in (read, written):
+        if step.counts_whole_prompt and part <= prompt:
+            prompt -= part
+    return Usage(
+        prompt, step.output_tokens or 0, read + written, written, model=model if isinstance(model, str) else ""
+    )
 
 
 def _arguments(given: object) -> object:

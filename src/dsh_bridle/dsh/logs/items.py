@@ -47,5 +47,12 @@ class Enforced(Struct, frozen=True, kw_only=True):
     time: float | None = None
 
 
-Entry = Event | Title | Enforced
+class Reloaded(Struct, frozen=True, kw_only=True):
+    """The host loaded the conversation again. Its totals and its stop outlast that, and its loop counts do not."""
+
+    agent: str
+    time: float | None = None
+
+
+Entry = Event | Title | Enforced | Reloaded
 Item = Opened | Entry | Closed

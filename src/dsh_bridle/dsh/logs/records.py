@@ -1,6 +1,7 @@
 """The parts of the host's log formats, v0 to v4, that replay needs. Other fields are passed over."""
 
 import json
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Annotated, Any
 
@@ -12,6 +13,9 @@ NEWEST_VERSION = 4
 
 Milliseconds = Annotated[float, Meta(ge=0, le=32e12)]  # Every platform's calendar reaches this far.
 Block = dict[str, Any]
+
+NO_CONTENT: tuple[Block, ...] = ({"type": "text", "text": ""},)
+"""Stands for a `content` that is missing, and not just empty."""
 
 
 class _Record(Struct, rename="camel"):
@@ -39,12 +43,14 @@ class Envelope(_Record):
     data: Any = None
     time: Milliseconds | None = None
     surface_op: Any = None
+    ignorable: Any = False
+    """A plugin marks its own events so, and the host passes over them too."""
 
 
 class Message(_Record):
     """Any message. A tool's result has `call_id` in early v0, and `tool_call_id` after."""
 
-    content: list[Block] = []
+    content: Sequence[Block] = NO_CONTENT
     source: dict[str, Any] = {}
     call_id: str | None = None
     tool_call_id: str | None = None

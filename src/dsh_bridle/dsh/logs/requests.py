@@ -6,10 +6,12 @@ from typing import Any
 from msgspec import convert
 
 from ...engine import events
+from .doubts import Doubts
 from .records import Attempt, Block, Payload, Route, StreamRecord, TokenUsage
 
 _SHORTEST_ARGUMENTS = 512
 _BYTES_IN_A_TOKEN = 4
+_UNREAD = TokenUsage()
 
 Stamp = Mapping[str, Any]
 Events = Iterator[events.Event]
@@ -18,7 +20,8 @@ Events = Iterator[events.Event]
 class Requests:
     """Of one session."""
 
-    def __init__(self) -> None:
+    def __init__(self, doubts: Doubts) -> None:
+        self._doubts = doubts
         self._route = Route()
         self._prompt_tokens = 0
         self._failed = False
@@ -30,10 +33,12 @@ class Requests:
         if isinstance(data.get("model"), str):
             self._route = convert(data, Route)
 
-    def answered(self, data: object, stamp: Stamp) -> Events:
+    def answered(self, data: Mapping[str, Any], stamp: Stamp) -> Events:
         payload = convert(data, Payload)
         message = payload.message or payload
         self.note_route(message.source)
+        if payload.usage == _UNREAD and data["usage"]:
+            self._doubts.misread("a `usage` with no `inputTokens`")
         yield from self._attempt(map(_of_block, message.content), payload.usage, stamp, failed=False)
 
     def failed(self, data: object, stamp: Stamp) -> Events:

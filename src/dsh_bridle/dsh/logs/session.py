@@ -12,7 +12,8 @@ from msgspec import convert
 from msgspec.json import Decoder
 
 from .decode import decode
-from .items import Entry
+from .doubts import Doubts
+from .items import Entry, Title
 from .lines import Advance, LogError, LogFile, read_lines
 from .records import NEWEST_VERSION, Envelope, Header
 from .translate import Translator
@@ -63,12 +64,13 @@ def header_of(path: Path, record: object) -> Header:
 def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
     """The session's own entries, without what it inherited. Raises LogError where the damage starts."""
     path, header = session.file.path, session.header
-    translator = Translator(session.agent, session.parent.agent if session.parent else None, header.is_subagent)
+    doubts = Doubts()
+    translator = Translator(session.agent, session.parent.agent if session.parent else None, header.is_subagent, doubts)
     last_inherited_line = _last_inherited_line(session.file) if header.is_seeded and header.seed_length is None else 0
     inherited_events = header.seed_length or 0
-    events, unknown, first_unknown = 0, 0, ("", 0)
     for number, line in islice(read_lines(session.file, advance), 1, None):
         if number <= last_inherited_line:
+            yield from _inherited_title(session, line)
             continue
         try:
             event = _envelope(line)
@@ -80,22 +82,26 @@ def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
             raise LogError(path, "a second session starts here; keep each log in a file of its own", number)
         if inherited_events > 0:
             inherited_events -= _events_in(event)
+            yield from _inherited_title(session, line)
             continue
-        events += 1
-        if event.type not in HOST_EVENTS:
-            first_unknown = first_unknown if unknown else (event.type, number)
-            unknown += 1
+        doubts.event(number)
+        if event.type not in HOST_EVENTS and not event.ignorable:
+            doubts.unknown(event.type)
         try:
             yield from translator.feed(event)
         except (ValueError, RecursionError) as error:
             raise LogError(path, f"the {event.type} event is damaged: {error}", number) from error
     yield from translator.flush()
-    if 2 * unknown > events:
-        kind, number = first_unknown
-        cause = (
-            f"{unknown:,} of its {events:,} events are of types that DSH does not write, such as {reprlib.repr(kind)}"
-        )
-        raise LogError(path, f"most of this file was not understood: {cause}", number)
+    doubts.raise_if_most(path)
+
+
+def _inherited_title(session: Session, line: bytes) -> Iterator[Title]:
+    """A person's fork goes by its parent's title until it is renamed. A subagent goes by its task."""
+    if b"session/title" in line and not session.header.is_subagent:
+        with suppress(ValueError):
+            match decode(line):
+                case {"type": "session/title", "data": {"title": str(title)}}:
+                    yield Title(agent=session.agent, text=title)
 
 
 def _envelope(line: bytes) -> Envelope:

@@ -10,8 +10,9 @@ from .. import marks
 from ..facts import Facts, HostResult
 from ..speakers import Heard, input_events, sets_a_goal_going
 from .decode import decode
-from .items import Enforced, Entry, Title
-from .records import Envelope, Message, Payload, SubCall, ToolCall
+from .doubts import Doubts
+from .items import Enforced, Entry, Reloaded, Title
+from .records import NO_CONTENT, Envelope, Message, Payload, SubCall, ToolCall
 from .requests import Requests
 
 Entries = Iterator[Entry]
@@ -20,15 +21,15 @@ Entries = Iterator[Entry]
 class Translator:
     """`parent` is the agent above this one in the replay, which a subagent lacks if its parent's log is not read."""
 
-    def __init__(self, agent: str, parent: str | None, is_subagent: bool) -> None:
-        self._agent, self._parent, self._is_subagent = agent, parent, is_subagent
+    def __init__(self, agent: str, parent: str | None, is_subagent: bool, doubts: Doubts) -> None:
+        self._agent, self._parent, self._is_subagent, self._doubts = agent, parent, is_subagent, doubts
         self._stamp: dict[str, Any] = {"agent": agent}
         self._step: dict[str, Any] | None = None  # The stamp of a step whose messages are still coming.
         self._has_run = False
         self._first_step = True
         self._in_turn = False
         self._heard: list[Heard] = []
-        self._requests = Requests()
+        self._requests = Requests(doubts)
         self._facts = Facts()
         self._open_calls: dict[str, int] = {}
 
@@ -60,10 +61,11 @@ class Translator:
 
     def _resumed(self, _data: object) -> Entries:
         """The host loaded this session again, as a new agent. An old fork has the same mark before its first step."""
-        if self._has_run:
+        if self._has_run and self._parent:
             yield events.AgentEnded(agent=self._agent)
-            if self._parent:
-                yield events.ChildStarted(self._parent, **self._stamp)
+            yield events.ChildStarted(self._parent, **self._stamp)
+        elif self._has_run:
+            yield Reloaded(**self._stamp)
         self._has_run = False
 
     def _turn_start(self, _data: object) -> None:
@@ -78,6 +80,7 @@ class Translator:
     def _step_start(self, _data: object) -> None:
         self._step, self._has_run = self._stamp, True
         self._requests.next_step()
+        self._doubts.next_step()
 
     def _step_end(self, _data: object) -> None:
         pass
@@ -110,7 +113,7 @@ class Translator:
             case {"header": {"config": dict(route)}} | route:  # The oldest logs name the model only in the header.
                 self._requests.note_route(route)
 
-    def _assistant_message(self, data: object) -> Entries:
+    def _assistant_message(self, data: dict[str, Any]) -> Entries:
         return self._requests.answered(data, self._stamp)
 
     def _failed_attempt(self, data: object) -> Entries:
@@ -129,8 +132,10 @@ class Translator:
     def _job_settled(self, data: dict[str, Any]) -> None:
         self._facts.job_ended(self._agent, str(data.get("jobId")))
 
-    def _call(self, data: object) -> Entries:
+    def _call(self, data: dict[str, Any]) -> Entries:
         call = convert(data, ToolCall)
+        if "arguments" not in data:
+            self._doubts.misread("a call with no `arguments`")
         self._opened(call.call_id)
         yield self._facts.added_to(events.Call(call.call_id, call.name, _parsed(call.arguments), **self._stamp))
 
@@ -142,8 +147,13 @@ class Translator:
         call_id = result.call_id if result.tool_call_id is None else result.tool_call_id
         if call_id is None:
             raise ValueError("it names no call")
-        if call_id in self._open_calls:  # A fork or a repair also closes calls that this session never made.
+        if result.content is NO_CONTENT:
+            self._doubts.misread("a result with no `content`")
+        if call_id in self._open_calls:
+            self._doubts.call_answered()
             yield from self._outcome(call_id, result, payload)
+        elif not result.is_error:  # With an error, a fork or a repair closes calls that this session never made.
+            self._doubts.misread("a result that answers no call")
 
     def _sub_call(self, data: object) -> Entries:
         call = convert(data, SubCall)
