@@ -96,3 +96,40 @@ def test_a_trial_lists_every_run_that_changes_by_title(sessions, bridle):
     assert progress[-1] == {"progress": 1}
     assert last["comparison"]["changed"] == len(last["comparison"]["runs"]) == 26
     assert {(run["before"]["stop"], run["after"]["stop"]) for run in last["comparison"]["runs"]} == {(1, 0)}
+
+
+@pytest.mark.parametrize("format", [1, 4])
+def test_a_fork_is_found_by_the_title_that_it_inherited(sessions, replayed, format):
+    parent = Log("first", format).titled("Invoice totals").turn().work(3).end()
+    parent.fork("fork").turn().work(2).save(sessions)
+    parent.fork("renamed").titled("Taxes").save(sessions)
+    parent.fork("helper", origin="subagent").turn("Add them up.").work(1).save(sessions)
+    assert {name: line["tokens"] for name, line in replayed("--search", "invoice").items()} == {"fork": 2000}
+
+
+def test_a_project_is_found_as_a_shell_writes_it(sessions, replayed, tmp_path, monkeypatch):
+    (here := tmp_path.resolve() / "cart").mkdir()
+    monkeypatch.chdir(here)
+    for name, folder in {"here": here, "beside": f"{here}-old", "windows": "C:\\Code\\博客"}.items():
+        Log(name, cwd=str(folder)).save(sessions)
+    for text, found in {".": "here", "../cart": "here", "/code/blog/": "id-blog", "c:/code/博客": "windows"}.items():
+        assert list(replayed("--project", text)) == [found]
+
+
+def test_top_cuts_an_explanation_and_sorted_json_but_not_plain_json(bridle, replayed):
+    assert list(replayed("--sort", "date", "--top", 1)) == ["id-blog"]
+    assert len(replayed("--top", 1)) == 4
+    headings = [line for line in bridle("replay", "--explain", "--top", 1).stdout.splitlines() if line[:3] == "id-"]
+    assert headings == ["id-loop  Tidy up"]
+
+
+def test_a_log_that_is_read_twice_is_pointed_out(sessions, bridle, summary, tmp_path):
+    assert summary()["copied_runs"] == 0
+    Log("id-blog").turn().work(4).save(tmp_path / "backup")
+    assert "1 run has the id of another" in bridle("replay", sessions, tmp_path / "backup").stdout
+
+
+def test_the_commands_notes_are_in_the_user_s_language(bridle, tmp_path):
+    chinese = ["--set", "language=zh"]
+    assert "中没有符合 --search zebra 的运行记录" in bridle("replay", "--search", "zebra", *chinese).stderr
+    assert "4 次运行" in bridle("report", "-o", tmp_path / "a.html", *chinese).stdout

@@ -17,7 +17,8 @@ from dsh_bridle.replay.texts import TEXTS
 
 HOSTILE = '</title></code></details><script>document.title="run"</script><img src=x>"\' onclick="x" {{7*7}} &amp;'
 CHINESE = re.compile("[\u4e00-\u9fff]")
-WITHOUT_WORDS = ("full_stop", "comma", "space", "colon", "counted", "tokens", "tokens_detail", "money_and_tokens")
+PUNCTUATION = ("full_stop", "comma", "space", "colon", "pointer")
+WITHOUT_WORDS = (*PUNCTUATION, "counted", "tokens", "tokens_detail", "money_and_tokens")
 
 LEAST_CONTRAST = """() => {
   const colour = (text) => text.match(/[\\d.]+/g).slice(0, 3).map((part) => part / 255);
@@ -311,3 +312,13 @@ def test_a_mistyped_path_leaves_the_last_report_alone(bridle, tmp_path):
     (path := tmp_path / "page.html").write_text("The last report", encoding="utf-8")
     bridle("report", "-o", path, tmp_path / "nowhere", status=1)
     assert path.read_text(encoding="utf-8") == "The last report"
+
+
+def test_a_phone_shows_each_run_s_money_with_no_scrolling_and_a_reason_is_one_sentence(history, report):
+    page = report(viewport={"width": 375, "height": 700})
+    card = page.locator("#all .scroll").bounding_box()
+    for name in ("Cost", "Wasted"):
+        heading = page.get_by_role("button", name=name).bounding_box()
+        assert heading["x"] + heading["width"] <= card["x"] + card["width"]
+    reason = page.locator("#run-1 .call .why:has(code)").first.inner_text()
+    assert reason.startswith("read repeated the same result")

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import heapq
 import json
 import os
 import re
@@ -15,11 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 from rich.console import Console
 from rich.text import Text
 
 from ..errors import BridleError
-from ..replay import data, text, words
+from ..replay import data, text
 from ..replay.explain import explanation
 from ..replay.job import Job
 from ..replay.runs import Run
@@ -105,7 +107,8 @@ def replay(
         job.on_progress = _progress_lines() if progress else None
         click.echo(json.dumps(data.of_review(job.review(Summary(Listing(None, 1))))))
     elif as_json or explain:
-        _print_each_run(job, sort, explain, as_json)
+        is_cut = click.get_current_context().get_parameter_source("top") is ParameterSource.COMMANDLINE
+        _print_each_run(job, sort, top if is_cut and not every_run else None, explain, as_json)
     else:
         order = sort or ("cost" if every_run or job.filters else None)
         review = job.review(Summary(Listing(order, None if every_run else top)))
@@ -120,12 +123,16 @@ def _collect_garbage_seldom() -> None:
     atexit.register(gc.freeze)
 
 
-def _print_each_run(job: Job, sort: str | None, explain: bool, as_json: bool) -> None:
+def _print_each_run(job: Job, sort: str | None, top: int | None, explain: bool, as_json: bool) -> None:
     job.show_bar = not sys.stdout.isatty()
     trees: Iterable[list[Run]] = job.trees(explain=explain)
-    if sort or not as_json:  # Plain --json keeps the order in which the runs end.
+    if sort or not as_json:  # Plain --json gives all runs, in the order in which they end.
         found: Iterable[Family] = (family for tree in trees for family in families(tree))
-        trees = (family.runs for family in (sorted(found, key=ORDERS[sort]) if sort else found))
+        if top:
+            found = heapq.nsmallest(top, found, key=ORDERS[sort or "wasted"])
+        elif sort:
+            found = sorted(found, key=ORDERS[sort])
+        trees = (family.runs for family in found)
     for run in chain.from_iterable(trees):
         if as_json:
             click.echo(json.dumps(data.of_run(run, job.words, explain=explain)))
@@ -180,12 +187,12 @@ def report(output: Path, sort: str | None, top: int, **options: Any) -> None:
     job = Job(**options)
     review = job.review(Summary(Listing(sort or "cost", None), timelines=top))
     if review.problems.count and not review.summary.runs:
-        raise BridleError(f"No run could be read, so {output} was not written.")
+        raise BridleError(job.words("not_written", file=output))
     try:
         _write_for_owner(output, render(review))
     except OSError as error:
         raise BridleError(f"cannot write {output}: {error.strerror}") from error
-    click.echo(f"Wrote {printable(str(output.absolute()))} ({words.plural(review.summary.runs, 'run')}).")
+    click.echo(printable(job.words("wrote", file=output.absolute(), runs=job.words.count("runs", review.summary.runs))))
     job.raise_if_incomplete()
 
 

@@ -47,6 +47,7 @@ def of_review(review: Review) -> Data:
         **_ledger(summary.ledger),
         "by_project": _spends(summary.by_project),
         "blank_runs": summary.blank,
+        "copied_runs": summary.copies,
         "flagged_runs": summary.flagged,
         "wasteful_runs": summary.wasteful,
         "enforced": _counts(summary.enforced),

@@ -19,7 +19,7 @@ from .runs import Run
 from .selection import Filters
 from .summary import Comparison, Problems, Review, Summary
 from .trial import load_trial
-from .words import minute, plural
+from .words import minute
 
 _LONGEST_MESSAGE = 2000
 
@@ -68,7 +68,7 @@ class Job:
 
     def raise_if_incomplete(self) -> None:
         if self._problems.count:
-            raise BridleError(f"{plural(self._problems.count, 'problem')} above; all else was read.")
+            raise BridleError(self.words.count("problems_above", self._problems.count))
 
     def _trees(self, meters: list[Meter], explain: bool = False) -> Iterator[list[list[Run]]]:
         found, undated = False, 0
@@ -96,14 +96,18 @@ class Job:
                     found = True
                     yield [recent, *others]
         if undated and self._since:
-            self._tell(f"Note: --since leaves out {plural(undated, 'run')} with no dates.")
+            self._tell(self.words("left_undated", runs=self.words.count("runs", undated)))
         if not found and not self._problems.count:
-            since = "" if self._since is None else f" since {minute(self._since)}"
-            filters = f" for {self.filters}" if self.filters else ""
-            self._tell(f"No runs{filters}{since} in {', '.join(map(str, self._paths or [dsh_home()]))}.")
+            self._tell_of_no_runs()
+
+    def _tell_of_no_runs(self) -> None:
+        since = "" if self._since is None else self.words("none_since", time=minute(self._since))
+        filters = self.words("none_for", filters=self.filters) if self.filters else ""
+        places = ", ".join(map(str, self._paths or [dsh_home()]))
+        self._tell(self.words("none_found", filters=filters, since=since, places=places))
 
     def _bar(self) -> Progress:
-        columns = ("Reading logs", BarColumn(), DownloadColumn(), TimeRemainingColumn())
+        columns = (self.words("reading"), BarColumn(), DownloadColumn(), TimeRemainingColumn())
         hidden = not (self.show_bar and self._stderr.is_terminal)
         return Progress(*columns, console=self._stderr, transient=True, redirect_stdout=False, disable=hidden)
 

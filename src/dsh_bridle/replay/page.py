@@ -37,6 +37,7 @@ def render(review: Review) -> str:
         grades=list(Grade),
     )
     environment.filters["with_code"] = _with_code
+    environment.filters["breakable"] = _breakable
     return environment.get_template("report.html").render(
         vars(review),
         review=review,
@@ -49,6 +50,11 @@ def render(review: Review) -> str:
 def _with_code(sentence: str) -> Markup:
     """Messages put names between backticks."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(sentence)))))
+
+
+def _breakable(path: str) -> Markup:
+    """Lets a line end after each folder, so that it need not end inside a name."""
+    return Markup("<wbr>").join(re.split(r"(?<=.[/\\])", printable(path)))
 
 
 def _inert(value: object) -> object:

@@ -1,8 +1,11 @@
 """Which runs are wanted, and in what order. A subagent goes with its parent."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
 
 from ..dsh.logs.records import Header
 from .runs import Run
@@ -19,7 +22,7 @@ class Filters:
         return bool(str(self))
 
     def __str__(self) -> str:
-        return " ".join(f"--{option} {value}" for option, value in vars(self).items() if value is not None)
+        return " ".join(f"--{option} {value}" for option, value in asdict(self).items() if value is not None)
 
     def may_take(self, header: Header) -> bool:
         """The title is not known until the log has been read."""
@@ -33,10 +36,22 @@ class Filters:
         return [run for run in tree if run.log.agent in taken]
 
     def _takes(self, run_id: str, project: str) -> bool:
-        return self.id in (None, run_id) and (self.project or "").lower() in project.lower()
+        return self.id in (None, run_id) and self._wanted_folder in _comparable(f"{project}/")
+
+    @cached_property
+    def _wanted_folder(self) -> str:
+        """As a shell writes it: `.`, `../shop` or `~/code/shop/`."""
+        text = self.project or ""
+        if re.match(r"(\.\.?|~)([/\\]|$)", text):
+            text = f"{Path(text).expanduser().resolve()}/"
+        return _comparable(text)
 
     def _finds(self, run: Run) -> bool:
         return all(word in searched_text(run) for word in (self.search or "").lower().split())
+
+
+def _comparable(path: str) -> str:
+    return re.sub(r"[/\\]+", "/", path).lower()
 
 
 def searched_text(run: Run) -> str:

@@ -36,6 +36,11 @@ class Spend(Struct, gc=False):
         return bool(self.wasted_tokens or self.wasted_cost)
 
     @property
+    def is_affected(self) -> bool:
+        """Some of it was wasted, or comes after a stop."""
+        return self.has_waste or bool(self.tokens_after_stop)
+
+    @property
     def cache_share(self) -> float:
         """The part of the uncached price that the cache saved."""
         uncached = self.cost + self.cache_saved

@@ -25,7 +25,8 @@ class Listing:
 
 class Summary:
     def __init__(self, listing: Listing, timelines: int = 0) -> None:
-        self.runs = self.blank = self.flagged = self.wasteful = self.listable = 0
+        self.runs = self.blank = self.flagged = self.wasteful = self.listable = self.copies = 0
+        self._ids: set[str] = set()
         self.ledger = Ledger()
         self.by_project: defaultdict[str, Spend] = defaultdict(Spend)
         self.enforced: Counter[Action] = Counter()
@@ -39,7 +40,7 @@ class Summary:
         for run in tree:
             self._count(run)
         for family in families(tree):
-            if self.listing.order or family.severity or family.spend.has_waste:
+            if self.listing.order or family.severity or family.spend.is_affected:
                 self.listable += 1
                 insort(self.listed, family, key=ORDERS[self.listing.order or "wasted"])
                 if self.listing.most:
@@ -47,6 +48,9 @@ class Summary:
 
     def _count(self, run: Run) -> None:
         self.runs += 1
+        if run.log.time:  # The host's ids are unique, and another harness's need not be.
+            self.copies += run.log.id in self._ids
+            self._ids.add(run.log.id)
         self.blank += not (run.window.calls or run.window.by_model)
         self.ledger.add(run.window)
         self.by_project[run.log.cwd].add(run.window.total)

@@ -64,6 +64,7 @@ def scope(review: Review) -> str:
     runs, calls = words.count("runs", review.summary.runs), words.count("calls", ledger.calls)
     sentences = [
         words("counted", runs=runs, calls=calls, tokens=short(ledger.total.tokens)),
+        words.count("copies", review.summary.copies) if review.summary.copies else "",
         "" if review.since is None else words("since", time=minute(review.since)),
         review.filters and words("filtered", filters=review.filters),
         words("replayed_with", settings=review.trial.description),
@@ -82,6 +83,16 @@ def totals(review: Review) -> list[tuple[str, str, str]]:
         ("stops_save", total.cost_after_stop, words("saving_detail", tokens=short(total.tokens_after_stop))),
     )
     return [(key, words.money(amount), detail) for key, amount, detail in figures]
+
+
+def without_verdicts(review: Review) -> str:
+    """What to say if no verdict falls within what is counted. That alone is no all-clear."""
+    summary = review.summary
+    if summary.ledger.total.is_affected:
+        return review.words("verdict_elsewhere")
+    if summary.blank == summary.runs:
+        return review.words("nothing_to_judge")
+    return review.words("left_alone_partial" if review.problems.count else "left_alone")
 
 
 def unpriced(review: Review) -> str:
@@ -129,12 +140,14 @@ def _rows(run: Run, depth: int, words: Words, width: int) -> Iterator[Text]:
         line = Text(f"{'':<12}{printable(_pointer(episode, words))}", "dim")
         line.truncate(width, overflow="ellipsis")
         yield line
+    elif total.is_affected:
+        yield Text(f"{'':<12}{words('after_verdict')}", "dim")
 
 
 def _pointer(episode: Episode, words: Words) -> str:
     call = commonest_call(episode)
     what = f"{call.tool} {told_apart(episode.rows)[call.arguments]}" if call else words.reason(episode.worst)
-    return f"{words.place(episode)}, {episode.worst.rule}: {what}"
+    return words("pointer", place=words.place(episode), rule=episode.worst.rule, what=what)
 
 
 def _breakdown(kind: str, spends: Mapping[Any, Spend], most: int, words: Words) -> Iterator[Text]:
@@ -155,14 +168,14 @@ def _breakdown(kind: str, spends: Mapping[Any, Spend], most: int, words: Words) 
 
 
 def _totals(review: Review) -> Iterator[Text]:
-    summary, words = review.summary, review.words
+    summary, words, total = review.summary, review.words, review.summary.ledger.total
 
     def line(key: str, text: str) -> Text:
         return Text(_cells([words(key) + words("colon")], [_LABEL_WIDTH]) + text)
 
     yield Text(printable(scope(review)), "bold")
-    if summary.ledger.total.tokens or summary.ledger.total.cost:
-        for key, amount, detail in totals(review)[: None if summary.flagged else 2]:
+    if total.tokens or total.cost:
+        for key, amount, detail in totals(review)[: None if summary.flagged or total.is_affected else 2]:
             yield line(key, amount + words("comma") + detail)
     else:
         yield Text(words("headline_no_tokens"))
@@ -170,7 +183,7 @@ def _totals(review: Review) -> Iterator[Text]:
         yield line("really_done", words.actions(summary.enforced))
         yield line("estimated", words.actions(summary.estimated))
     else:
-        yield Text(words("left_alone_partial" if review.problems.count else "left_alone"))
+        yield Text(without_verdicts(review))
     if review.unpriced:
         yield Text(printable(unpriced(review)), "yellow")
 

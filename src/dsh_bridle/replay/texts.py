@@ -43,6 +43,7 @@ TEXTS: dict[str, tuple[str, str]] = {
     "retried": ("The reply is cut and asked for again.", "回复被截断并重新请求。"),
     "unmade": ("would not be made", "不会发生"),
     "first": ("{tally} (first: {rule}, {place})", "{tally}（首次：{rule}，{place}）"),
+    "pointer": ("{place}, {rule}: {what}", "{place}，{rule}：{what}"),
     "call_at": ("call {first}", "第 {first} 次调用"),
     "calls_at": ("calls {first}-{last}", "第 {first}-{last} 次调用"),
     "after_call": ("after call {last}", "第 {last} 次调用之后"),
@@ -75,6 +76,11 @@ TEXTS: dict[str, tuple[str, str]] = {
     ),
     "no_runs": ("No runs were found", "没有找到运行记录"),
     "counted": ("{runs}, {calls}, {tokens} tokens.", "{runs}，{calls}，{tokens} token。"),
+    "copies": (
+        "{n} run has the id of another, and may be a copy that counts twice."
+        "|{n} runs have the id of another, and may be copies that count twice.",
+        "有 {n} 次运行的 ID 与其他运行相同，可能是被重复计入的副本。",
+    ),
     "since": ("Only what happened since {time} counts.", "只统计 {time} 之后的内容。"),
     "filtered": ("Only the runs for {filters} count.", "只统计符合 {filters} 的运行。"),
     "replayed_with": ("Replayed with {settings}.", "回放所用设置：{settings}。"),
@@ -103,10 +109,31 @@ TEXTS: dict[str, tuple[str, str]] = {
         "The governor would have left alone the runs that could be read.",
         "可读取的运行都不会受到干预。",
     ),
+    "verdict_elsewhere": (
+        "The governor would have stepped in before this time, or in a parent run. Leave out the filters to see where.",
+        "干预发生在这段时间之前，或发生在上级运行中。去掉筛选条件即可看到具体位置。",
+    ),
+    "nothing_to_judge": (
+        "These runs hold no step and no call, so there was nothing to judge.",
+        "这些运行中没有任何步骤或调用，因此无从判断。",
+    ),
+    "after_verdict": ("follows an earlier verdict", "发生在此前的干预之后"),
     "unpriced": (
         "No price is known for {models}, so the cost is a guess on the high side. List the model under `prices`.",
-        "{models} 的价格未知，费用按偏高的价格估算。请在 `prices` 中填写该模型的价格。",
+        "以下模型的价格未知：{models}。费用按偏高的价格估算。请在 `prices` 中填写该模型的价格。",
     ),
+    # Notes of the commands
+    "reading": ("Reading logs", "正在读取日志"),
+    "wrote": ("Wrote {file} ({runs}).", "已写入 {file}（{runs}）。"),
+    "not_written": ("No run could be read, so {file} was not written.", "没有可读取的运行，因此未写入 {file}。"),
+    "problems_above": (
+        "{n} problem above; all else was read.|{n} problems above; all else was read.",
+        "以上共有 {n} 个问题，其余内容均已读取。",
+    ),
+    "none_found": ("No runs{filters}{since} in {places}.", "{places} 中没有{since}{filters}运行记录。"),
+    "none_for": (" for {filters}", "符合 {filters} 的"),
+    "none_since": (" since {time}", " {time} 之后的"),
+    "left_undated": ("Note: --since leaves out {runs} with no dates.", "注意：有 {runs}没有日期，--since 未将其计入。"),
     # Budgets
     "budgets": ("Suggested budgets", "建议的预算"),
     "budgets_how": (

@@ -30,10 +30,6 @@ def share(part: float, whole: float = 1) -> str:
     return "<0.1%" if 0 < percent < 0.1 else f"{percent:.1f}%".replace(".0%", "%")
 
 
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def when(seconds: float | None, pattern: str = "%Y-%m-%d") -> str:
     return "-" if seconds is None else datetime.fromtimestamp(seconds).strftime(pattern)
 
