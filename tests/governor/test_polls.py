@@ -63,6 +63,39 @@ def test_a_poll_of_a_live_job_is_let_go_when_the_job_ends(configured, held, sess
     assert_replay_agrees(host, session)
 
 
+def test_a_poll_of_one_job_is_not_let_go_by_the_end_of_another(configured, held, session):
+    host = configured(**FOR_EVER)
+    host.run(play(background("until test -e other; do sleep 0.05; done"), background(UNTIL_GO)), session_id=session)
+    poll = call("job_output", job_id=host.newest_job(session))
+    running = held(host, polling("status: completed, exit code: 0]", poll, poll))
+    hold = snapshot(host, session)["holds"]
+    (host.cwd / "other").touch()
+    wait_for(lambda: host.js("(id) => ctx.get('jobs').list(id)[0].finishedAt", session))
+    assert snapshot(host, session)["holds"] == hold
+    (host.cwd / "go").touch()
+    assert running.result(60).final_response == FINAL
+
+
+def test_polls_of_jobs_that_have_ended_meanwhile_are_not_held(configured, session):
+    host = configured(**FOR_EVER)
+    host.run(play(*[background(f"{UNTIL_GO} {word}") for word in WORDS[:3]]), session_id=session)
+    jobs = host.js("(id) => ctx.get('jobs').list(id).map((job) => job.id)", session)
+
+    def script(request):
+        if request.number == 3:
+            (host.cwd / "go").touch()
+            wait_for(lambda: host.js("(id) => ctx.get('jobs').list(id).every((job) => job.finishedAt)", session))
+        return play(*[Reply(calls=[ToolCall("job_output", {"job_id": job}) for job in jobs])] * 4)(request)
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(host.run, script, session_id=session)
+        try:
+            assert running.result(60).final_response == FINAL
+        finally:
+            host.js("(id) => ctx.agents.get(id).cancel({kind: 'user'})", session)
+    assert not paces(host, session)
+
+
 def test_the_old_host_holds_and_lets_go_too(start_host, old_dsh, held):
     host = start_host([governor_row(**FOR_EVER)], dsh_bin=old_dsh)
     running = held(host, polls_of_a_job())

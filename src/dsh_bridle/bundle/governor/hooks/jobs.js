@@ -3,7 +3,8 @@
 /** @import { Context, Execution } from '../types.js' */
 /** @typedef {{id: string, status: string}} Job */
 
-const JOB_ID = /^[a-z][\w-]{0,40}-\d{1,10}$/;
+// A job's kind, and then a number on host 0.1.5 or random digits on later ones. Only the host can say that it is one.
+const MAY_BE_AN_ID = /^[\w-]{1,40}-\w{1,40}$/;
 
 /**
  * @param {Context} ctx
@@ -12,13 +13,15 @@ const JOB_ID = /^[a-z][\w-]{0,40}-\d{1,10}$/;
  */
 export function jobNamedIn(ctx, { agent, arguments: args }) {
   if (typeof args !== 'object' || args === null) return undefined;
-  const id = Object.values(args).find((value) => typeof value === 'string' && JOB_ID.test(value));
-  const jobs = id && ctx.get('jobs');
-  try {
-    return jobs?.get(id, jobs.events ? agent?.id : agent);
-  } catch {
-    return undefined; // It is no job of this agent.
+  for (const value of Object.values(args)) {
+    const jobs = typeof value === 'string' && MAY_BE_AN_ID.test(value) && ctx.get('jobs');
+    try {
+      if (jobs) return jobs.get(value, jobs.events ? agent?.id : agent);
+    } catch {
+      // It is no job of this agent.
+    }
   }
+  return undefined;
 }
 
 /** @param {Job} job */
