@@ -250,6 +250,15 @@ def test_a_grant_covers_each_budget_that_is_spent_or_has_stopped_the_turn_and_no
     assert grants_after(1, max_cost_per_day=10) == (0, 0)
 
 
+@pytest.mark.parametrize("key", ["max_steps_per_turn", "max_cost_per_turn", "max_cost_per_session"])
+def test_a_grant_leaves_a_wider_budget_alone_that_was_spent_after_the_stop(key):
+    engine = engine_with(max_cost_per_day=10, **{key: 1})
+    tell(engine, Usage(cost=1), Step(), Step(), DaySpent(10), Grant())
+    assert said(tell(engine, UserMessage(), Step())) == ("stop", "maxCostPerDay")
+    engine.handle(Grant())
+    assert engine.day.grants == 1
+
+
 @pytest.mark.parametrize(
     ("day", "grants"), [(DaySpent(4.9), 0), (DaySpent(5), 1), (DaySpent(10, 1), 1), (DaySpent(0, 2), 2)]
 )

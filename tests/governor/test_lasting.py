@@ -82,6 +82,18 @@ def test_two_hosts_share_the_day_s_budget_and_one_warning(on_one_home):
     assert [text.partition(" is spent")[0].partition(" of ")[2] for text in warnings] == ["$16.00", "$8.00"]
 
 
+def test_a_grant_counts_from_what_another_host_has_granted_and_spent(on_one_home):
+    first, second = (on_one_home(maxCostPerDay=3) for _ in range(2))
+    first.run(work(), session_id="a")
+    wait_for(lambda: stored_day(first) == 3)
+    second.run(work(), session_id="b")
+    second.command("b", "/bridle grant")
+    endings(second, "b", 2)
+    wait_for(lambda: stored_day(first) == 6)
+    first.command("a", "/bridle grant")
+    assert "has used $9.00 of its budget of $9.00" in endings(first, "a", 2)[-1]
+
+
 def test_a_reload_in_mid_turn_loses_no_total_and_follows_the_currency(configured, session):
     host = configured(prices=PRICES)
     yuan = {"currency": "CNY", "usdRate": 7, "prices": {"*": {"input": 7000, "cacheRead": 0, "output": 0}}}

@@ -155,12 +155,15 @@ class Budget:
         return None
 
     def grant(self, halt: Finding | None) -> None:
-        """However far a budget was overshot, some of it is left afterwards."""
+        """However far a budget was overshot, some of it is left afterwards.
+
+        A wider budget than the one that stopped the turn is left alone, since the user has not been asked about it.
+        """
         for rule, total, cap in (
             (Limit.DAY_COST, self._purse.day, self.config.max_cost_per_day),
             (Limit.SESSION_COST, self._purse.session, self.config.max_cost_per_session),
         ):
-            if cap:
+            if cap and (halt is None or halt.rule in (rule, Limit.DAY_COST)):
                 # A wrap-up can come early. But a new day, or a grant in another conversation, has left enough already.
                 spent = round(total.cost / cap, 9)
                 has_stopped = halt is not None and halt.rule is rule and spent >= total.grants + 0.5

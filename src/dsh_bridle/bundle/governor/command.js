@@ -71,6 +71,7 @@ async function carryOut(word, governor, tally) {
       await governor.tell(tally, { type: 'Allow', keys: calls.map(({ key }) => key) });
       return text(word, { calls: calls.map((call) => `${call.tool} ${call.arguments}`).join('; ') });
     case 'grant':
+      await governor.refresh(tally);
       await governor.tell(tally, { type: 'Grant' });
       return text(word, { rule });
     default:

@@ -157,7 +157,7 @@ export class Governor {
   }
 
   /**
-   * Before a turn, other hosts may have spent some of the day, and a store that failed may work again.
+   * Before a turn or a grant: other hosts may have changed the day's figures, and a store that failed may work again.
    * @param {Tally} tally
    */
   refresh(tally) {
