@@ -61,6 +61,17 @@ def test_a_subagent_that_a_budget_wraps_up_is_told_of_if_its_parent_goes_on(conf
     assert (sent["title"], "(maxCostPerTurn)" in sent["message"]) == ("dsh-bridle stopped a subagent", True)
 
 
+def test_a_wrap_up_that_the_provider_refuses_still_ends_in_its_stop(configured, session, inbox):
+    host = configured(prices=PRICES, maxCostPerSession=3, notify=[inbox.url])
+    host.js("""() => void ctx.on('llm/stream', async function* ({messages}, next) {
+      if (!JSON.stringify(messages.at(-1)).includes('your last step')) return yield* next();
+      yield {type: 'finish', reason: {kind: 'error', failure: {code: 'AUTH', message: 'Refused.'}}};
+    })""")
+    assert why_stopped(host.run(work(), session_id=session)).rule == "maxCostPerSession"
+    assert snapshot(host, session)["stop"]["choices"] == ["grant"]
+    assert "(maxCostPerSession)" in wait_for(lambda: inbox.messages)[0]["message"]
+
+
 def test_a_url_is_never_printed(configured, session, inbox):
     inbox.status = 500
     urls = [inbox.url, f"nonsense://{SECRET}"]

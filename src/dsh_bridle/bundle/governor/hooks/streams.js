@@ -24,11 +24,12 @@ export function hookStreams(ctx, governor) {
   ctx.on('agent/request-error', async (/** @type {Failure} */ failed, /** @type {() => Promise<any>} */ next) => {
     const { agent, failure, signal } = failed;
     const action = failure.code === STREAM_CUT.code ? RETRY : await next();
-    if (action?.kind !== 'retry') return action;
-    // The host sets no limit to retries, so the engine is asked about each.
     const tally = governor.tallyOf(agent);
+    // The host sets no limit to retries, so the engine is asked about each. A wrap-up that fails still ends in its stop.
+    const type = action?.kind === 'retry' ? 'Retry' : tally.halt && 'Step';
+    if (!type) return action;
     await unlessCancelled(Promise.resolve(tally.billed), signal);
-    const verdict = await unlessCancelled(governor.ask(tally, { type: 'Retry' }), signal);
+    const verdict = await unlessCancelled(governor.ask(tally, { type }), signal);
     if (verdict?.action === 'stop') throw await enforceStop(ctx, governor, agent, verdict);
     if (verdict) agent.session.append('user/message', notice(verdict), { surfaceOp: 'append' });
     return action;
