@@ -52,3 +52,9 @@ def test_the_user_is_told_once_and_again_when_a_late_server_mends_it(configured,
     assert "mcp__late" not in host.command(session, "/bridle")["text"]
     host.run(play(), session_id=session)
     wait_for(lambda: "denyTools: `mcp__late__*` now matches `mcp__late__drop`." in host.stderr)
+
+
+def test_stderr_speaks_the_user_s_language_and_keeps_a_glob_harmless(configured):
+    host = configured(language="zh", denyTools=["mcp__\x1b[2J__*"])
+    host.run(play())
+    wait_for(lambda: "`mcp__\\x1b[2J__*` 目前没有匹配任何工具。" in host.stderr)

@@ -1,6 +1,7 @@
 /** Which tools the config's globs match. One that matches none lets a user believe that a tool is denied. */
 import { log } from '../log.js';
 import { matches } from './deny-list.js';
+import { text } from './texts.js';
 
 /** @import { Context, HostAgent } from './types.js' */
 /** @typedef {{key: string, glob: string, tools: string[], nearest: string | null}} GlobMatch */
@@ -40,9 +41,9 @@ export function globProblems(ctx, config, agent) {
 /**
  * Warns on stderr once a turn has ended or the tools have stopped changing, and takes it back if a match turns up.
  * @param {Context} ctx
- * @param {() => unknown} currentConfig
+ * @param {import('./governor.js').Governor} governor
  */
-export function hookGlobs(ctx, currentConfig) {
+export function hookGlobs(ctx, governor) {
   /** @type {Map<string, boolean>} Whether each glob has matched. One that has is not reported when its server leaves. */
   const matched = new Map();
   const timer = setTimeout(check, MS_FOR_SERVERS_TO_CONNECT).unref();
@@ -53,11 +54,11 @@ export function hookGlobs(ctx, currentConfig) {
   });
 
   function check() {
-    for (const match of toolsAreMounted(ctx) ? globMatches(ctx, currentConfig()) : []) {
+    for (const match of toolsAreMounted(ctx) ? globMatches(ctx, governor.config) : []) {
       const [label, found] = [labelOf(match), match.tools.length > 0];
       const before = matched.get(label);
-      if (before === undefined && !found) log(warning(match).en);
-      if (before === false && found) log(`${label} now matches \`${match.tools[0]}\`.`);
+      if (before === undefined && !found) log(warning(match)[governor.language]);
+      if (before === false && found) log(text('matchesNow', { label, tool: match.tools[0] })[governor.language]);
       matched.set(label, before || found);
     }
   }
@@ -65,12 +66,7 @@ export function hookGlobs(ctx, currentConfig) {
 
 /** @param {GlobMatch} match */
 function warning(match) {
-  const [label, { nearest }] = [labelOf(match), match];
-  return {
-    en: `${label} matches no tool so far. ${
-      nearest ? `Did you mean \`${nearest}\`?` : 'If its MCP server has yet to connect, it will apply then.'}`,
-    zh: `${label} 目前没有匹配任何工具。${nearest ? `是否应为 \`${nearest}\`？` : '如果它的 MCP 服务器尚未连接，连接后即会生效。'}`,
-  };
+  return text('matchesNothing', { label: labelOf(match), hint: text(match.nearest ? 'nearMatch' : 'lateServer', match) });
 }
 
 /** @param {GlobMatch} match */

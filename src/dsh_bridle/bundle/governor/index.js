@@ -23,7 +23,7 @@ export function apply(ctx, config) {
   try {
     const governor = new Governor(ctx, valueOf(config));
     for (const hook of [hookCalls, hookSteps, hookStreams, hookAgents]) hook(ctx, governor);
-    hookGlobs(ctx, () => governor.config);
+    hookGlobs(ctx, governor);
     ctx.effect(() => {
       governor.start();
       return () => governor.stop();

@@ -67,6 +67,11 @@ export const TEXTS = {
   optimisationOff: ['off', '已关闭'],
   stoodDown: ['stood down', '已自动停用'],
 
+  matchesNothing: ['{label} matches no tool so far. {hint}', '{label} 目前没有匹配任何工具。{hint}'],
+  nearMatch: ['Did you mean `{nearest}`?', '是否应为 `{nearest}`？'],
+  lateServer: ['If its MCP server has yet to connect, it will apply then.', '如果它的 MCP 服务器尚未连接，连接后即会生效。'],
+  matchesNow: ['{label} now matches `{tool}`.', '{label} 现已匹配 `{tool}`。'],
+
   engine: ['Engine', '引擎'],
   engineRunning: ['running as process {pid}', '正在运行，进程号 {pid}'],
   engineStarting: ['starting', '正在启动'],
