@@ -30,6 +30,8 @@ def installed(home):
         (BUDGET.replace("  config", "- config"), "an entry that has no `id`"),
         ("- bridle-governor:\n    mode: observe\n", "an entry that has no `id`"),
         (BUDGET + "  disabled: no\n", "any text turns bridle-governor off"),
+        (BUDGET + "  inject: [mine]\n", "does not start unless the host has each service in `inject`: ['mine']"),
+        (BUDGET + "  group: true\n  disabled: true\n", "with `group` the host ignores its `disabled`"),
         (BUDGET + "  enabled: false\n", "ignores `enabled:`"),
         (BUDGET + "  insert: [{name: other}]\n", "since it has `insert` too"),
         (BUDGET.replace("bridle-", ""), "No row has the id governor"),
@@ -47,6 +49,34 @@ def test_a_setting_that_will_not_take_effect_fails(installed, patch, complaint):
     output = installed.run("doctor", status=1)
     assert complaint in output
     assert str(installed.patch) in output
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        '- id: bridle-governor\n  config:\n    notify:["URL"]\n',
+        "- id: bridle-governor\n- config: {maxCostPerDay: 1, notify: [URL]}\n",
+        "- id: bridle-governor\n  URL: 1\n",
+        BUDGET + "    notify: URL\n    notify: URL\n",
+        BUDGET + "    denyTools: ['URL, bash']\n",
+        BUDGET + "    URL: 1\n" + BUDGET,
+        BUDGET + "    URL: 1\n" + BUDGET + "    URL: 2\n",
+        "- id: bridle-perf\n  config: [URL]\n",
+        "- id: bridle-perf\n  config: {viewCache: URL, URL: true}\n",
+    ],
+)
+@pytest.mark.slow
+def test_a_url_in_the_wrong_place_is_not_printed(installed, patch):
+    installed.write(installed.patch, patch.replace("URL", "json://127.0.0.1/hunter2"))
+    assert "nter2" not in installed.run("doctor", status=1)
+
+
+def test_the_host_treats_the_loader_s_fields_as_doctor_says(installed, start_host):
+    patch = "- {id: bridle-governor, group: true, disabled: true}\n- {id: bridle-perf, inject: [mine]}\n"
+    installed.write(installed.patch, patch)
+    host = start_host(home=installed.path)
+    state_of = "(id) => [...ctx.loader.entries()].find(({options}) => options.id === id).fiber.state"
+    assert (host.js(state_of, "bridle-governor"), host.js(state_of, "bridle-perf")) == (2, 0)  # Active, and waiting.
 
 
 def test_a_patch_under_a_name_that_the_host_does_not_read(installed):

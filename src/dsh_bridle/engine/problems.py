@@ -23,6 +23,7 @@ class Problem(Struct, frozen=True):
     text: Text
 
 
+_LONGEST_GLIMPSE = 120
 _DETECTORS = "repeat, poll, stall, plateau, failure, stream, turns"
 _COUNT = Text("a whole number, 0 or more (0 turns it off)", "不小于 0 的整数（0 表示关闭）")
 _AMOUNT = Text("a number, 0 or more (0 turns it off)", "不小于 0 的数字（0 表示关闭）")
@@ -65,7 +66,7 @@ def no_mapping(name: str, value: object, keys: Iterable[str]) -> Problem:
 
 
 def unknown_key(name: str, keys: Iterable[str]) -> Problem:
-    name, listed = _without_url(name), ", ".join(keys)
+    name, listed = without_url(name), ", ".join(keys)
     text = Text(f"{name} is not a known key; allowed: {listed}", f"{name} 不是可用的设置项；可用的有：{listed}")
     return Problem(name, text)
 
@@ -87,14 +88,19 @@ def rate_without_currency() -> Problem:
     return Problem("currency", text)
 
 
-def _without_url(name: str) -> str:
-    scheme, is_url, _ = name.partition("://")
-    return f"{scheme}://…" if is_url else name
+def without_url(text: str) -> str:
+    """A notification's URL holds a secret, and a slip of indentation can put it anywhere."""
+    start, is_url, _ = text.partition("://")
+    return f"{start}://…" if is_url else text
+
+
+def glimpse(value: object) -> str:
+    """Enough of a value for the user to find it in their file."""
+    return without_url(whole)[:_LONGEST_GLIMPSE] if "://" in (whole := repr(value)) else reprlib.repr(value)
 
 
 def _refused(name: str, value: object, allowed: Text, *, secret: bool) -> Problem:
-    """A notification's URL holds a secret, and a slip of indentation can put it under any key."""
-    name = _without_url(name)
+    name = without_url(name)
     if secret or "://" in str(value):
         found = Text(f"{name} is not valid", f"{name} 的值无效")
     else:

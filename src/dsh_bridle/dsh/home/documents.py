@@ -146,7 +146,7 @@ def parse_yaml(text: str, path: Path) -> Any:
     try:
         document = host_yaml().load(text)
     except MarkedYAMLError as error:
-        cause = error.problem
+        cause = error.problem.partition(" with value ")[0]  # A duplicate key's values may be secrets.
         if error.context and error.context_mark:
             cause = f"{cause}, {error.context} from line {error.context_mark.line + 1}"
         if _EMPTY_LIST_THEN_ENTRY.search(text.removeprefix(BOM)):

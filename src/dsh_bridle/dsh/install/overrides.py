@@ -1,11 +1,11 @@
 """Finds settings in the user's patches that the host passes over without a word."""
 
 import re
-import reprlib
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
-from ..home.documents import Expression, look_alike_in
+from ...engine.problems import glimpse, without_url
+from ..home.documents import Expression, has_expression, look_alike_in
 from ..home.profiles import Profile, all_profiles, may_have_bridle
 from ..home.rows import Entry, Layer, Row
 from .diagnosis import Diagnosis
@@ -35,6 +35,7 @@ def slips_in(layers: list[Layer], row: Row) -> Iterator[Diagnosis]:
     if isinstance(disabled := row.fields.get("disabled"), str) and disabled:
         text = f"The host reads `disabled: {disabled}` as text, and any text turns {row.id} off"
         yield Diagnosis("FAIL", text, f"In {row.set_by['disabled'].path}, write true or false, with no quotes.")
+    yield from _loader_fields(row)
     if configured and not isinstance(row.fields.get("config"), Expression):
         yield from _dropped_keys(row, configured)
     if row.id == GOVERNOR:
@@ -56,7 +57,7 @@ def strays_in(layers: list[Layer], rows: list[Row]) -> Iterator[Diagnosis]:
         if row_id is None:
             outside = {key: value for key, value in entry.items() if key != "insert"}
             if _owners_of_settings(outside) or "bridle" in repr(outside).lower():
-                text = f"The host skips an entry that has no `id`: {reprlib.repr(outside)}"
+                text = f"The host skips an entry that has no `id`: {glimpse(outside)}"
                 yield Diagnosis("FAIL", text, f"In {layer.path}, start it with `- id: {GOVERNOR}`, then `config:`.")
         elif row_id not in known and (meant := _row_meant(row_id)):
             yield Diagnosis("FAIL", f"No row has the id {row_id}", f"In {layer.path}, use {meant}.")
@@ -94,9 +95,20 @@ def _ignored_fields(layer: Layer, entry: Entry) -> Iterator[Diagnosis]:
         if key not in settings and key not in _ROW_FIELDS:
             near = get_close_matches(str(key).lower(), ("config", "disabled"), 1)
             cure = f"write `{near[0]}:`" if near else "put the settings under `config:`, or use `disabled:`"
-            yield Diagnosis(
-                "FAIL", f"{row_id} ignores `{key}:`", f"In {layer.path}, {look_alike_in(str(key)) or cure}."
-            )
+            text = f"{row_id} ignores `{without_url(str(key))}:`"
+            yield Diagnosis("FAIL", text, f"In {layer.path}, {look_alike_in(str(key)) or cure}.")
+
+
+def _loader_fields(row: Row) -> Iterator[Diagnosis]:
+    """The host knows these, but our rows need neither."""
+    if services := row.fields.get("inject"):
+        text = f"{row.id} does not start unless the host has each service in `inject`: {glimpse(services)}"
+        may_need_them = has_expression(row.fields.get("config"))
+        yield Diagnosis("note" if may_need_them else "FAIL", text, f"Remove `inject` from {row.set_by['inject'].path}.")
+    if row.fields.get("group"):
+        text = f"{row.id} is no group of rows, and with `group` the host ignores its `disabled`"
+        cure = f"Remove `group` from {row.set_by['group'].path}."
+        yield Diagnosis("FAIL" if row.fields.get("disabled") else "note", text, cure)
 
 
 def _impossible_globs(row: Row) -> Iterator[Diagnosis]:
@@ -104,7 +116,7 @@ def _impossible_globs(row: Row) -> Iterator[Diagnosis]:
         globs = _config(row.fields).get(key)
         for glob in globs if isinstance(globs, list | dict) else ():
             if isinstance(glob, str) and (odd := _IN_NO_NAME.search(glob)):
-                text = f"{reprlib.repr(glob)} under {key} matches no tool, since no tool's name holds {odd[0]!r}"
+                text = f"{glimpse(glob)} under {key} matches no tool, since no tool's name holds {odd[0]!r}"
                 cure = f"In {row.set_by['config'].path}, give each glob by itself, with ASCII commas and quotes."
                 yield Diagnosis("FAIL", text, cure)
 
@@ -127,11 +139,12 @@ def _dropped_keys(row: Row, configured: list[tuple[Layer, Entry]]) -> Iterator[D
     *earlier, (last_layer, last) = configured
     final, cure = _config(last), f"Put all of the keys in the last entry, in {last_layer.path}."
     for layer, entry in earlier:
-        if lost := [str(key) for key in _config(entry) if key not in final]:
+        if lost := [without_url(str(key)) for key in _config(entry) if key not in final]:
             text = f"A later entry for {row.id} replaces the whole config, so these do not apply: {', '.join(lost)}"
             yield Diagnosis("FAIL" if layer is last_layer else "note", text, cure)  # Across files it may be meant.
         if changed := [str(key) for key, value in _config(entry).items() if final.get(key, value) != value]:
-            yield Diagnosis("note", f"A later entry for {row.id} overrules {', '.join(changed)} in {layer.path}", cure)
+            text = f"A later entry for {row.id} overrules {without_url(', '.join(changed))} in {layer.path}"
+            yield Diagnosis("note", text, cure)
 
 
 def _config(entry: Entry) -> Entry:

@@ -1,11 +1,11 @@
 """Checks the config of the bundle's two rows."""
 
 import json
-import reprlib
 
 import msgspec
 
 from ...engine.config import Config, load_config
+from ...engine.problems import glimpse, without_url
 from .. import BUNDLE
 from ..home.documents import Expression, has_expression, look_alike_in
 
@@ -23,7 +23,7 @@ def config_problems(row_id: str, config: object) -> list[str]:
     check = _perf_problems if row_id == PERF else _governor_problems
     if isinstance(config, str):
         cause = look_alike_in(config) or "give each setting as `key: value`, with a space after the colon"
-        return [f"config is {reprlib.repr(config)}; {cause}"]
+        return [f"config is {glimpse(config)}; {cause}"]
     if not isinstance(config, dict):
         return check(config)
     computed = [key for key, value in config.items() if has_expression(value) and key in keys_of(row_id)]
@@ -45,11 +45,11 @@ def _governor_problems(config: object) -> list[str]:
 def _perf_problems(config: object) -> list[str]:
     keys = keys_of(PERF)
     if not isinstance(config, dict):
-        return [f"config is {reprlib.repr(config)}; allowed: a mapping of {', '.join(keys)}"]
+        return [f"config is {glimpse(config)}; allowed: a mapping of {', '.join(keys)}"]
     return [
-        f"{key} is {reprlib.repr(value)}; allowed: true or false"
+        f"{key} is {glimpse(value)}; allowed: true or false"
         if key in keys
-        else f"{key} is not a known key; allowed: {', '.join(keys)}"
+        else f"{without_url(str(key))} is not a known key; allowed: {', '.join(keys)}"
         for key, value in config.items()
         if key not in keys or not isinstance(value, bool)
     ]
