@@ -1,4 +1,4 @@
-"""Install and uninstall, cut off at each write."""
+"""Install and uninstall, cut off at each kind of write."""
 
 import errno
 import itertools
@@ -100,7 +100,7 @@ def test_a_killed_install_can_be_taken_back(old_home, cut_off):
 
 def test_a_killed_install_in_an_unused_home_completes_when_run_again(unused_home, cut_off):
     unused_home.path.mkdir()
-    for home in cut_off(unused_home, "install")[:10]:
+    for home in cut_off(unused_home, "install")[:15]:
         assert not home.profile.exists() or (home.profile.folder / "pnpm-workspace.yaml").exists()
         home.run("install")
         assert home.files() == unused_home.files()
