@@ -3,9 +3,11 @@
 import pytest
 
 from dsh_bridle import why_stopped
+from dsh_bridle.dsh.home.profiles import Profile
+from dsh_bridle.dsh.install.installer import install
 from dsh_bridle.dsh.scripted.wire import Reply, call
 from kit.conversations import PRICES, RELOAD, endings, put_in, send, snapshot, status, used, work
-from kit.host import wait_for
+from kit.host import governor_row, wait_for
 from kit.scripts import FINAL, bash, denials, looping, play
 
 GOAL = "(id) => ctx.get('goals').get(ctx.agents.get(id))"
@@ -191,3 +193,18 @@ def test_outside_text_stays_text(configured, session):
         assert not set(text) & set("\x1b\u202e\x9b\u2028")
     assert "\n" not in stop.message
     assert "\nkey" not in status(host, session)
+
+
+@pytest.mark.parametrize("reloads", [False, True])
+def test_a_stop_that_was_only_observed_does_not_bind_once_the_rules_are_enforced(start_host, tmp_path, reloads):
+    if not reloads:
+        install(Profile(tmp_path / "home", "sdk"))  # Only an installed row takes an edit with no reload.
+    host = start_host([governor_row()] * reloads, home=tmp_path / "home")
+    host.configure(mode="observe")
+    host.mock_tool("look")
+    host.run(play(*[call("look")] * 8), session_id="s")
+    assert snapshot(host, "s")["verdicts"][-1]["action"] == "wrap_up"
+    host.configure()
+    host.model.play(play())
+    send(host, "s", "Check the build.", "schedule")
+    assert endings(host, "s") == ["completed"] * 2

@@ -17,13 +17,12 @@ from ..engine.problems import Problem, Text
 from ..engine.recent import Recent
 from ..spending.entries import STORE_NAME, Account, StoreFault
 from ..spending.keeper import Keeper
-from .billing import Billing
+from .billing import Billing, OnProblem
 from .errands import Errands
 from .notifications import Message, Notifier, Say, amounts, conversation_name
 from .protocol import Day, Figures, Keep, Open, Stopped
 
 Answer = Callable[[object], None]
-OnProblem = Callable[[str, Problem | None], None]
 
 _STANDING = "standing"
 # These hold for one limit, since the user may edit it, and each host may have its own.
@@ -38,7 +37,7 @@ class Books:
         self._engine, self._path, self._lock, self._on_problem = engine, home / STORE_NAME, lock, on_problem
         self._keeper = Keeper(self._path, lock, self._on_fault)
         self._errands = Errands(lock)
-        self._billing = Billing(self._keeper, self._errands, lambda problem: on_problem(problem.key, problem))
+        self._billing = Billing(self._keeper, self._errands, on_problem)
         self.notifier = Notifier(lock, self._errands, lambda problem: on_problem("notify", problem))
         self._today = date.today()
         self._language: Language = "auto"
@@ -49,6 +48,7 @@ class Books:
     def configure(self, config: Config) -> None:
         self._config = config
         self._billing.configure(config)
+        self.notifier.urls = config.notify
 
         def checked(problem: Problem | None) -> None:
             if self._config is config:
@@ -81,7 +81,9 @@ class Books:
 
     def save(self, agent: str) -> None:
         if (found := self._engine.find(agent)) and (top := self._engine.find(found.tree.top)):
-            self._put(_account_of(top.name), _STANDING, top.standing())
+            standing = top.standing()
+            observes = self._config.mode == "observe"  # A stop that was not enforced must not bind a later host.
+            self._put(_account_of(top.name), _STANDING, replace(standing, halt=None) if observes else standing)
 
     def save_grants(self, agent: str) -> None:
         config, tree = self._config, self._engine.agent(agent).tree
@@ -147,7 +149,7 @@ class Books:
     def close(self) -> None:
         """Finish pricing, writing and sending. Call this one without the lock."""
         self._keeper.settle()
-        self.notifier.flush()
+        self.notifier.close()
         while self._errands.finish():
             self._keeper.settle()
         self._keeper.close()
@@ -217,7 +219,7 @@ class Books:
             self._notify(Say.NEARLY_SPENT, Say.DAY.text(self._language, params))
 
     def _notify(self, title: Say, body: str) -> None:
-        self.notifier.notify(self._config.notify, Message(title.text(self._language), body), self._language)
+        self.notifier.notify(Message(title.text(self._language), body), self._language)
 
     def _on_fault(self, fault: StoreFault | None) -> None:
         self._store_fails = fault is not None

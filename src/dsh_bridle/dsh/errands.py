@@ -24,9 +24,18 @@ class Errands:
         self._running: set[Thread] = set()
 
     def start(
-        self, function: Callable[..., T], arguments: list[Any], kind: Any, done: Callable[[T | None], None]
+        self,
+        function: Callable[..., T],
+        arguments: list[Any],
+        kind: Any,
+        done: Callable[[T | None], None],
+        *,
+        awaited: bool = True,
     ) -> None:
-        """`done` is called under the lock with the result, which is of type `kind`, or with None if there is none."""
+        """`done` is called under the lock with the result, which is of type `kind`, or with None if there is none.
+
+        One that is not `awaited` does not keep a host that shuts down waiting.
+        """
 
         def run() -> None:
             result = _in_a_process(function, arguments, kind)
@@ -34,7 +43,9 @@ class Errands:
                 self._running.discard(thread)
                 done(result)
 
-        self._running.add(thread := Thread(target=run, daemon=True))
+        thread = Thread(target=run, daemon=True)
+        if awaited:
+            self._running.add(thread)
         thread.start()
 
     def finish(self) -> bool:

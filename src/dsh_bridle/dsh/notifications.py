@@ -18,6 +18,8 @@ from .errands import Errands
 
 MOST_MESSAGES = 5
 WINDOW_SECONDS = 600
+RETRY_SECONDS = (30, 120, 600, 3600)
+"""The wait after each failure to send a message."""
 
 _LONGEST_TITLE = 80
 
@@ -100,48 +102,69 @@ class Notifier:
     def __init__(
         self, lock: AbstractContextManager[Any], errands: Errands, on_sent: Callable[[Problem | None], None]
     ) -> None:
+        self.urls: Sequence[str] = ()
         self._lock, self._errands, self._on_sent = lock, errands, on_sent
         self._sent_at: deque[float] = deque(maxlen=MOST_MESSAGES)
-        self._waiting: tuple[Sequence[str], Message, Language] | None = None
+        self._waiting: tuple[Message, Language] | None = None
         self._left_out = 0
+        self._postponed: dict[Timer, Callable[[], None]] = {}
+        self._is_closed = False
 
     def check(self, urls: Sequence[str], done: Callable[[Problem | None], None]) -> None:
         def checked(places: list[int] | None) -> None:
             done(problem_with(Say.NOT_A_URL, places) if places else None)
 
-        self._errands.start(unknown_urls, [urls], list[int], checked)
+        self._errands.start(unknown_urls, [urls], list[int], checked, awaited=False)
 
-    def notify(self, urls: Sequence[str], message: Message, language: Language) -> None:
-        if not urls:
+    def notify(self, message: Message, language: Language) -> None:
+        if not self.urls:
             return
-        if self._waiting:
-            self._waiting = urls, message, language
-            self._left_out += 1
-            return
-        self._waiting = urls, message, language
+        earlier, self._waiting = self._waiting, (message, language)
         wait = self._sent_at[0] + WINDOW_SECONDS - time.monotonic() if len(self._sent_at) == MOST_MESSAGES else 0
-        if wait <= 0:
-            self._send()
-            return
-        timer = Timer(wait, self.flush)
+        if earlier:
+            self._left_out += 1
+        elif wait > 0 and not self._is_closed:
+            self._postpone(wait, self._send_waiting)
+        else:
+            self._send_waiting()
+
+    def close(self) -> None:
+        """Gives each message that waits one last try. Call this one without the lock."""
+        with self._lock:
+            self._is_closed = True
+            for timer in list(self._postponed):
+                timer.cancel()
+                self._postponed.pop(timer)()
+
+    def _postpone(self, seconds: float, action: Callable[[], None]) -> None:
+        def run() -> None:
+            with self._lock:
+                if self._postponed.pop(timer, None):
+                    action()
+
+        timer = Timer(seconds, run)
         timer.daemon = True
+        self._postponed[timer] = action
         timer.start()
 
-    def flush(self) -> None:
-        """Send the message that waits, if there is one. Call this one without the lock."""
-        with self._lock:
-            self._send()
-
-    def _send(self) -> None:
-        if self._waiting is None:
-            return
-        (urls, message, language), self._waiting = self._waiting, None
+    def _send_waiting(self) -> None:
+        assert self._waiting
+        (message, language), self._waiting = self._waiting, None
         more = Say.MORE.text(language, {"count": self._left_out}) if self._left_out else ""
         self._left_out = 0
         self._sent_at.append(time.monotonic())
+        self._deliver(Message(message.title, f"{message.body}\n{more}".rstrip()), self.urls, RETRY_SECONDS)
 
-        def done(failed: list[int] | None) -> None:
-            places = range(1, len(urls) + 1) if failed is None else failed
-            self._on_sent(problem_with(Say.NOT_SENT, places) if places else None)
+    def _deliver(self, message: Message, owed: Sequence[str], waits: Sequence[float]) -> None:
+        """The user may have taken a URL off the list since the last try."""
+        listed = self.urls
+        urls = [url for url in listed if url in owed]
 
-        self._errands.start(send, [urls, message.title, f"{message.body}\n{more}".rstrip()], list[int], done)
+        def done(places: list[int] | None) -> None:
+            failed = urls if places is None else [urls[place - 1] for place in places]
+            self._on_sent(problem_with(Say.NOT_SENT, [listed.index(url) + 1 for url in failed]) if failed else None)
+            if failed and waits and not self._is_closed:
+                self._postpone(waits[0], lambda: self._deliver(message, failed, waits[1:]))
+
+        if urls:
+            self._errands.start(send, [urls, message.title, message.body], list[int], done)

@@ -98,6 +98,8 @@ class Hearing(Struct):
     person: bool
     keep: list[bool]
     """For each message, whether it has to outlast a stop."""
+    recurs: list[bool]
+    """For each message, whether one that differs from it only in its times says the same."""
 
 
 class Figures(Struct):

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from ..engine import Engine, events
 from ..engine.config import check_config
 from ..engine.problems import Problem
+from ..engine.recent import Recent
 from ..spending.faults import log_fault
 from ..version import VERSION
 from . import protocol
@@ -44,7 +45,8 @@ class Session:
         self._facts = Facts()
         self._books: Books | None = None
         self._problems: dict[str, Problem] = {}
-        self._was_a_person = False
+        self._was_a_person = self._observes = False
+        self._would_have_stopped: Recent[str, bool] = Recent()
 
     def answer(self, line: bytes) -> bytes:
         """A fault costs this one request its verdict, and is logged."""
@@ -139,6 +141,8 @@ class Session:
             return None
         judge = self._engine.agent(event.parent if isinstance(event, events.ChildStarted) else event.agent)
         assert judge.latest_finding
+        if self._observes and judge.halt:
+            self._would_have_stopped.put(judge.name, True)
         return ruling_of(verdict, judge.latest_finding, is_top=judge.is_top)
 
     def _hear(self, heard: protocol.Hear) -> protocol.Hearing:
@@ -156,6 +160,10 @@ class Session:
         config, problems = check_config(raw)
         config = replace(config, language="en")  # A ruling has both languages, and the bundle picks one.
         self._engine.reconfigure(config)
+        self._observes = config.mode == "observe"
+        while self._would_have_stopped and not self._observes:  # The agent went on, so that stop must not bind it now.
+            if agent := self._engine.find(self._would_have_stopped.popitem()[0]):
+                agent.handle(replace(agent.standing(), halt=None))
         if self._books:
             self._books.configure(config)
         lasting = {key: problem for key, problem in self._problems.items() if key == "store"}
@@ -176,8 +184,12 @@ class Session:
 
 
 def _hearing(heard: protocol.Hear | protocol.Who) -> protocol.Hearing:
-    person = any(message.speaker(heard.is_subagent) is Speaker.PERSON for message in heard.messages)
-    return protocol.Hearing(person, [message.outlasts_a_stop(heard.is_subagent) for message in heard.messages])
+    speakers = [message.speaker(heard.is_subagent) for message in heard.messages]
+    return protocol.Hearing(
+        person=Speaker.PERSON in speakers,
+        keep=[speaker.outlasts_a_stop for speaker in speakers],
+        recurs=[speaker is Speaker.SCHEDULE for speaker in speakers],
+    )
 
 
 def serve() -> None:

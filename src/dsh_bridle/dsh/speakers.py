@@ -18,6 +18,11 @@ class Speaker(Enum):
     OTHER = auto()
     """Context, a goal round, or a plugin's follow-up."""
 
+    @property
+    def outlasts_a_stop(self) -> bool:
+        """Whether its message is sent only once, so that it has to be kept when its step is refused."""
+        return self in (Speaker.PERSON, Speaker.REPORTER, Speaker.SCHEDULE)
+
 
 _REPORTS = ("subagent-settled", "agent-message", "tool-jobs", "cordis-host-runner")
 _OLDER_REPORTS = ("subagent-report", "coordinator", "team-message")
@@ -40,10 +45,6 @@ class Heard(Struct, frozen=True):
         if kind == "user":  # A subagent's prompt has this kind too, but it comes through no client's request.
             return Speaker.PARENT if is_subagent and "rpcId" not in self.source else Speaker.PERSON
         return _BY_KIND.get(str(self.source.get("plugin") if kind == "plugin" else kind), Speaker.OTHER)
-
-    def outlasts_a_stop(self, is_subagent: bool) -> bool:
-        """Whether it is sent only once, so that it has to be kept when its step is refused."""
-        return self.speaker(is_subagent) in (Speaker.PERSON, Speaker.REPORTER, Speaker.SCHEDULE)
 
 
 def input_events(

@@ -88,7 +88,8 @@ export async function keepWaiting(governor, agent, messages) {
   if (!tally?.isTop || !tally.tree.journal.stop || !messages.length) return undefined;
   const heard = await governor.who(tally, messages);
   for (const [place, message] of messages.entries()) {
-    if (heard?.keep[place] && agent.inbox.nextStep.some(({ id }) => id === message.id)) tally.withheld.add(message);
+    const stillWaits = agent.inbox.nextStep.some(({ id }) => id === message.id);
+    if (heard?.keep[place] && stillWaits) tally.withheld.add(message, heard.recurs[place]);
   }
   return heard;
 }

@@ -38,6 +38,7 @@ export interface News {
 export interface Hearing {
   person: boolean;
   keep: boolean[];
+  recurs: boolean[];
 }
 
 /** An engine event, less its agent and its time. See engine/events.py. */

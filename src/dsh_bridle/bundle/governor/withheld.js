@@ -32,10 +32,11 @@ export class Withheld {
   /**
    * A schedule that runs all night leaves only its latest reminder, so it pushes nothing else out.
    * @param {Message} message
+   * @param {boolean} [recurs] As the engine says.
    */
-  add(message) {
-    const wanted = gist(message);
-    const earlier = this.messages.find((other) => gist(other) === wanted);
+  add(message, recurs) {
+    const wanted = gist(message, recurs);
+    const earlier = this.messages.find((other) => gist(other, recurs) === wanted);
     if (earlier || this.#messages.size >= MOST) this.remove((earlier ?? this.messages[0]).id);
     this.#messages.set(message.id, message);
     this.#keep(PREFIX + message.id, JSON.stringify(message));
@@ -47,8 +48,11 @@ export class Withheld {
   }
 }
 
-/** @param {Message} message */
-function gist({ source, content }) {
+/**
+ * @param {Message} message
+ * @param {boolean} [recurs]
+ */
+function gist({ source, content }, recurs) {
   const whole = JSON.stringify([source, content]);
-  return (source.plugin ?? source.kind) === 'schedule' ? whole.replace(TIMES, '') : whole;
+  return recurs ? whole.replace(TIMES, '') : whole;
 }

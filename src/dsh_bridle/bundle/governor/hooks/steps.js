@@ -32,7 +32,9 @@ export function hookSteps(ctx, governor) {
     if (signal.aborted) return decision;
     if (verdict?.action === 'stop') {
       // With no word from the engine on who spoke, keeping too much is the lesser harm.
-      for (const [place, message] of decision.messages.entries()) if (heard?.keep[place] ?? true) tally.withheld.add(message);
+      for (const [place, message] of decision.messages.entries()) {
+        if (heard?.keep[place] ?? true) tally.withheld.add(message, heard?.recurs[place]);
+      }
       throw await enforceStop(ctx, governor, agent, verdict);
     }
 
