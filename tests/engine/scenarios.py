@@ -6,6 +6,7 @@ The model takes 3 seconds a step. The names of files and other data come from `N
 import json
 import random
 from itertools import cycle, islice
+from string import ascii_letters, digits
 from typing import NamedTuple
 
 from engine.driver import Driver, did, known, shell, told
@@ -55,6 +56,17 @@ def rounds(steps_at, count=LONG):
     return [step for at in range(count) for step in steps_at(at)]
 
 
+def after_edits(checks, path_at):
+    def edit(at):
+        return known(did("write", path=path_at(at), text=NEWS[at]), effect="change", ended={"changed": True})
+
+    return rounds(lambda at: [edit(at), checks[at]], len(checks))
+
+
+def token(chance):
+    return "".join(chance.choices(ascii_letters + digits + "_-", k=32))
+
+
 def repeats(names):
     file, folder, item = names
     yield Scenario("exact repeat", loop(shell(f"echo {item}", item)), 10)
@@ -88,6 +100,7 @@ def repeats(names):
     yield Scenario("slow echo of a name", loop(shell(f"./scan {folder}/{file}", f"{folder}/{file}", seconds=15)), 14)
     yield Scenario("failing check", loop(shell("make check", "1 个测试未通过，4 个等待中", seconds=15)), 14)
     yield Scenario("killed at its limit", loop(shell(item, "up", exit_code=124, seconds=60, timeoutMs=60_000)), 14)
+    yield Scenario("slow and silent", loop(shell(f"check {file}", seconds=15)), 150)
     yield Scenario("slow tool", loop(did("get_status", f"{item}: green", seconds=5, name=item)), 14)
     for frames, form in (
         ("|/-\\", "\x1b[2K\x1b[1G{} Lade\x1b[0m"),
@@ -131,6 +144,13 @@ def failures(names):
     for check in (shell("pytest", "1 nicht bestanden", exit_code=1), shell("pytest | tail -1", "1 failed, 8 passed")):
         edits = rounds(lambda at, check=check: [did("edit", "ok", path=f"{file}.py", new=NAMES[at]), check])
         yield Scenario("edits that miss the cause", edits, 50)
+    for fault in ("{}.py:{}: AssertionError", 'Datei "{}.py", Zeile {}', "{}.ts({},5): 类型错误"):
+        moving = each(lambda at, fault=fault: shell("make", fault.format(file, 10 + at), exit_code=1))
+        yield Scenario("a failure that moves down its file", after_edits(moving, lambda _: f"{file}.py"), 90)
+    seesaw = loop(*(shell("pytest", f"{name} fällt durch", exit_code=1) for name in NEWS[:2]))
+    yield Scenario("one mend breaks the other", after_edits(seesaw, lambda _: f"{file}.py"), 90)
+    scripts = each(lambda at: shell(f"python {NAMES[at]}.py", f"{NAMES[at]}.py: kein Modul x", exit_code=1))
+    yield Scenario("one script under ever-new names", after_edits(scripts, lambda at: f"{NAMES[at]}.py"), 90)
 
 
 def small_differences(names):
@@ -152,6 +172,12 @@ def small_differences(names):
     yield Scenario("duplicate issues", each(lambda at: shell(f"gh issue create -t {item}", f"x.test/issues/{at}")), 12)
     commits = each(lambda _: shell("git commit --amend", f"[main {chance.getrandbits(28):07x}] {item}"))
     yield Scenario("amended commits", commits, 20)
+    logins = each(lambda _: did("fetch", f'Anmelden\n<input value="{token(chance)}">', url=item))
+    yield Scenario("a page with a new token each time", logins, 12)
+    tables = each(
+        lambda _: shell("top", "\n".join(f"{chance.random():.2f} {name}" for name in chance.sample(NEWS[:20], 20)))
+    )
+    yield Scenario("a table that is sorted anew", tables, 150)
     yield Scenario("noisy number", each(lambda _: shell("free", f"frei: {chance.randrange(9999)} kB")), 20)
     for counter in ("thoughtNumber", "n", "序号"):
         thoughts = each(
@@ -181,6 +207,9 @@ def small_differences(names):
     ):
         searches = each(lambda at, listing=listing: did("suche", listing(chance.sample(hits, 9)), query=NAMES[at]))
         yield Scenario("reshuffled hits", searches, 30)
+    ranked = (chance.sample(hits, 12) for _ in range(LONG))
+    scores = ["\n".join(f"{hit} ({chance.random():.3f})" for hit in found) for found in ranked]
+    yield Scenario("known hits with new scores", each(lambda at: did("suche", scores[at], query=NAMES[at])), 150)
     yield Scenario("the same hits", each(lambda at: did("search", "\n".join(hits[:3]), query=NAMES[at])), 40)
     yield Scenario("fruitless search", each(lambda at: did("seek", f"No results for {NAMES[at]}", q=NAMES[at])), 40)
     for answer in (
@@ -279,6 +308,17 @@ def work(names):
     yield Scenario("tuning", tuning)
     checks = [shell("lint"), shell("pytest", "9 bestanden"), shell("git status", f"M {file}")]
     yield Scenario("refactoring", rounds(lambda at: [did("edit", "ok", path=file, new=NAMES[at]), *checks], 60))
+    for passing in ("", "OK"):
+        red, green = shell("make", "FAIL", exit_code=1), shell("make", passing)
+        yield Scenario("red, then green", after_edits([red, green] * 50, lambda _: f"{file}.py"))
+    mended = each(lambda at: shell("tsc", "\n".join(NEWS[at:60]), exit_code=2), 60)
+    yield Scenario("one error less each round", after_edits(mended, lambda _: f"{file}.ts"))
+    passes = each(lambda at: shell(f"python {NAMES[at]}.py", f"{at} von 60 bestanden", exit_code=1), 60)
+    yield Scenario("one test more each round", after_edits(passes, lambda at: f"{NAMES[at]}.py"))
+    unfinished = [shell("make", "kein main", exit_code=2)] * 60
+    yield Scenario("a build that lacks its last file", after_edits(unfinished, lambda at: f"{NAMES[at]}.c"))
+    yield Scenario("new passwords", each(lambda _: shell("pwgen", token(chance)), 8), warnings=("stall",))
+    yield Scenario("load more", each(lambda at: did("click", f"{at * 20} / 900", on="Load more results"), 40))
     jobs = rounds(lambda at: [did("start", "ok", name=NAMES[at]), told(Report, f"{NAMES[at]} has finished")], 40)
     yield Scenario("jobs that report", jobs)
 

@@ -22,6 +22,10 @@ def numbers(*texts, tool="count", **arguments):
     return [did(tool, str(text), **arguments) for text in texts]
 
 
+def scored(names, score, **arguments):
+    return did("hits", "\n".join(f"{name * 3} scores 0.{score}" for name in names), **arguments)
+
+
 def plan(*statuses, tool="todo_write", text="x"):
     return did(tool, "ok", todos=[{"text": text, "status": status} for status in statuses], merge=True)
 
@@ -62,6 +66,10 @@ CASES = {
         [known(SAVED, ended={"digest": digest}) for digest in "12"],
         [did("rows", "\n".join(f"{at},{row}" for row in range(9)), page=at) for at in (10, 11)],
         [did("cat", f"{at} " + "x" * 4096 + "y", path=str(at)) for at in (10, 11)],
+        [scored("abcdefghij", at, host=f"h{at}") for at in (1, 2)],
+        [scored("abcdefghij", 1, q="one"), scored("kjihgfedcb", 2, q="two")],
+        numbers("made getUserByName", "made setOrderState"),
+        numbers("made ERR_TLS_CERT_forX", "made ERR_HTTP_PORT_isOK"),
         [told(Report, "Thank you!")],
         [SEND, told(Report, "x" * 1001)],
         [SEND, NEWS, told(Report, "Thank you!")],
@@ -96,7 +104,10 @@ CASES = {
         [shell("sleep 5", seconds=5)],
         [SAVED, did("save", "stored", retry=1), shell("sleep 5", seconds=5), did("save", "stored", retry=2)],
     ],
-    (Why.BESIDE_POLL, "waiting"): [[FILE, *numbers("queued", "queued"), FILE]],
+    (Why.BESIDE_POLL, "waiting"): [
+        [FILE, *numbers("queued", "queued"), FILE],
+        [shell("read -t 15", seconds=15), *numbers("queued", "queued"), shell("read -t 15", seconds=15)],
+    ],
     (Why.REREAD, "neutral"): [
         [FILE, told(Compaction), FILE],
         [FILE, told(Compaction), NEWS, FILE, told(Compaction), FILE],
@@ -105,6 +116,10 @@ CASES = {
         [FILE, did("save"), FILE],
         [FILE, NEWS, did("save"), NEWS, NEWS, NEWS, FILE],
         [FILE, shell("make", exit_code=2), FILE],
+    ],
+    (Why.SILENT, "unclear"): [
+        [shell("tsc", seconds=10)] * 2,
+        [shell("tsc", seconds=10), NEWS, shell("tsc", seconds=10)],
     ],
     (Why.LOOK_BACK, "empty"): [
         [FILE, NEWS, FILE],
@@ -123,6 +138,10 @@ CASES = {
         numbers(9, 10, 11, sql="SELECT count(*) FROM rows"),
         numbers(*("\n".join(f"{at} {row}" for row in range(9)) for at in (10, 11, 12)), text="the next page"),
         numbers(9, 10, 11, 12),
+        [scored("abcdefghij", 1), scored("jihgfedcba", 2)],
+        numbers(*("\n".join(f"[{row}] refused" for row in range(rows)) for rows in (10, 20))),
+        numbers("may 2027", "june 2027", "may 2028", "june 2028"),
+        numbers("20 of 900", "40 of 900", "60 of 900", text="load more of them"),
     ],
     (Why.REARRANGED, "stale"): [numbers("a\nb", "b\na"), numbers("a, b", "b, a"), numbers("[#  ]", "[## ]")],
     (Why.SAME_CALL, "repeat"): [
@@ -138,6 +157,8 @@ CASES = {
         numbers('"node_id": "abcdefghij"', '"node_id": "klmnopqrst"'),
         numbers("made 1", "made 2", tool="create"),
         numbers("made 1", "made 2", text="say it again"),
+        numbers("made 11 in 900", "made 12 in 900", "made 13 in 900", text="say it in 900 or so"),
+        numbers("next: xKq-TzWm_aBnR/pLq", "next: Zu_hYtQw+EdRf-GkM"),
         numbers("abc", "abcabc"),
         [FILE, told(Compaction), FILE, told(Compaction), FILE],
         [FILE, known(did("look"), effect="read"), FILE],
@@ -172,6 +193,9 @@ CASES = {
     ],
     (Why.ONE_ANSWER, "unclear"): [
         [SAVED, did("save", "stored", name="two")],
+        [scored("abcdefghij", 1, q="one"), scored("jihgfedcb", 2, q="two")],
+        [scored("abcdefghij", 1, q="one"), scored("cab", 2, q="two")],
+        [did("list", f"{at}f3a9c1e77d0\n{at}e7c0b1d22f9", page=at) for at in (1, 2)],
         [did("search", f"about {name}", q=name) for name in ("cats", "dogs")],
         [did("search", "y" + "x" * 399, q=name) for name in "ab"],
         [did("tag", "y" + "x" * 400, q=name) for name in "ab"],

@@ -26,7 +26,6 @@ class Sighting(Struct):
 
     status: str
     exact: int
-    skeleton: int
     fault: Fault | None
     sample: str | None
     number: int = 0
@@ -39,6 +38,8 @@ class Sighting(Struct):
     varies: bool = False
     """The next may well differ: it is nothing but a new id or time, or the call has had different errors."""
     figures: tuple[float, ...] = ()
+    gist: str = ""
+    """Stands for those numbers with the words around them."""
     rose: bool = False
     fell: bool = False
 
@@ -106,7 +107,7 @@ class Memory:
 
     def add_report(self, text: str) -> Row:
         self.clock.add_gap()
-        news = self._lines.take_in(steady(clip(text).lower()), Echo(None)).news
+        news = self._lines.take_in(steady(clip(text).lower()), clip(text), Echo(None)).news
         reply, to_message = self._member.hear(text)
         row = grade(Evidence(news, message=True, reply=reply, to_message=to_message))
         self._book(row)
@@ -124,8 +125,8 @@ class Memory:
 
     def add_result(self, attempt: Attempt, result: Result) -> Outcome:
         reading = Reading(attempt, result)
-        novelty = self._lines.take_in(reading.text, reading.echo, result.digest)
-        sighting = Sighting(reading.status, novelty.exact, novelty.skeleton, reading.fault, reading.sample)
+        novelty = self._lines.take_in(reading.text, reading.raw, reading.echo, result.digest)
+        sighting = Sighting(reading.status, novelty.exact, reading.fault, reading.sample)
         evidence = Evidence(novelty.news, usual=novelty.usual, error=reading.is_error, failed=reading.failed)
         evidence.by_person, evidence.changed = result.by_person, bool(result.changed)
         seen = self._sightings.get(attempt.topic)
@@ -174,18 +175,22 @@ class Memory:
         evidence.changed_since = seen.number < self._last_change
         evidence.acted_since = max(seen.number, self.number - _CHECKS_PER_ACT) < self._last_act
         failed_twice = reading.failed and seen.number == self.number
-        if novelty.news is News.WORDS and novelty.skeleton == seen.skeleton:
+        if novelty.news is News.WORDS and novelty.renumbered:
             evidence.news = News.NUMBERS
         elif novelty.news is News.WORDS and failed_twice and len(novelty.unseen) < _ROWS_OF_A_TABLE:
             # Nothing was done since it last failed, so a changed line is most likely a random name.
             evidence.news = News.ECHO
-        sighting.figures = novelty.figures if evidence.news is News.NUMBERS else seen.figures
+        sighting.figures, sighting.gist = seen.figures, seen.gist
+        if evidence.news is News.NUMBERS:
+            sighting.figures, sighting.gist = novelty.figures()
         sighting.rose = seen.rose or sighting.figures > seen.figures > ()
         sighting.fell = seen.fell or sighting.figures < seen.figures
-        evidence.moved = sighting.figures != seen.figures
+        evidence.moved = sighting.gist != seen.gist
         evidence.steady = not (sighting.rose and sighting.fell) or len(novelty.unseen) >= _ROWS_OF_A_TABLE
         # A request that makes or says something is answered by a receipt, whose number is its id.
-        is_receipt = evidence.news is News.NUMBERS and (attempt.creates or _answers_prose(attempt, novelty, sighting))
+        is_receipt = evidence.news is News.NUMBERS and (
+            attempt.creates or _answers_prose(reading, novelty, sighting, seen)
+        )
         if (alive := reading.alive) is None:
             under_way = seen.poll or (evidence.moved and evidence.steady and not evidence.changed_since)
             alive = (reading.says_pending and not is_receipt) or (under_way and reading.has_percentage)
@@ -196,7 +201,7 @@ class Memory:
         sighting.varies = sighting.sample != seen.sample or (
             reading.is_error and seen.fault is not None and (seen.varies or sighting.exact != seen.exact)
         )
-        self.clock.add_call(reading, is_poll=alive, again=True)
+        evidence.silent = self.clock.add_call(reading, is_poll=alive, again=True)
         evidence.waited = self.clock.waited_since(seen.wait_clock)
         if evidence.waited or evidence.by_person:
             sighting.times = 0
@@ -227,13 +232,18 @@ def _is_the_same(sighting: Sighting, seen: Sighting, evidence: Evidence) -> bool
     return only_ids or sighting.exact == seen.exact or (sighting.poll and seen.poll)
 
 
-def _answers_prose(attempt: Attempt, novelty: Novelty, sighting: Sighting) -> bool:
-    """Ids come in no table, and do not count down."""
-    return len(novelty.unseen) <= FEW_LINES and (sighting.rose or not sighting.fell) and has_prose(attempt)
+def _answers_prose(reading: Reading, novelty: Novelty, sighting: Sighting, seen: Sighting) -> bool:
+    """Ids come in no table, and count neither down nor up to a total."""
+    match sighting.figures, seen.figures:
+        case (count, total), (earlier, same) if earlier < count <= total == same:
+            counts = f"{total:.0f}" not in reading.attempt.text
+        case _:
+            counts = sighting.fell and not sighting.rose
+    return len(novelty.unseen) <= FEW_LINES and not counts and has_prose(reading.attempt)
 
 
 def _is_empty(reading: Reading, news: News) -> bool:
-    if news is News.NOTHING:
+    if news is News.NOTHING and not reading.sample:
         effect, tool = reading.attempt.call.effect, reading.attempt.tool
         if effect == "read" if effect else (reading.lists or len(reading.text) > BRIEF) and cues.LOOK.is_in(tool):
             return True

@@ -41,6 +41,8 @@ class Evidence(Struct):
     """It is the first time that this call sees its job end, and the job has not failed."""
     beside_poll: bool = False
     waited: bool = False
+    silent: bool = False
+    """It ran long and printed nothing, as both a pause and a passing check do."""
     same_plan: bool = False
     twin: bool = False
     changed: bool = False
@@ -69,10 +71,11 @@ TABLE = (
     Row(Why.POLL, Grade.WAITING, lambda it: it.poll and it.again),
     Row(Why.ENDED, Grade.NEUTRAL, lambda it: it.ended),
     Row(Why.EXIT_CODE, Grade.FAILED, lambda it: it.failed),
-    Row(Why.WAITED, Grade.WAITING, lambda it: it.waited),
+    Row(Why.WAITED, Grade.WAITING, lambda it: it.waited and not it.silent),
     Row(Why.BESIDE_POLL, Grade.WAITING, lambda it: it.beside_poll),
     Row(Why.REREAD, Grade.NEUTRAL, lambda it: it.forgotten),
     Row(Why.RECHECK, Grade.NEUTRAL, lambda it: it.acted_since),
+    Row(Why.SILENT, Grade.UNCLEAR, lambda it: it.silent),
     Row(Why.LOOK_BACK, Grade.EMPTY, lambda it: it.changed_since),
     Row(Why.MOVING, Grade.UNCLEAR, lambda it: it.moved and it.steady),
     Row(Why.REARRANGED, Grade.STALE, lambda it: it.again and (it.news is News.ECHO or not it.usual)),

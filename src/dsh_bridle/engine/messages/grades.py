@@ -34,6 +34,7 @@ class Why(Code):
     BESIDE_POLL = "It looks again while the agent polls a running job.", "代理在轮询运行中的任务，同时再次查看。"
     REREAD = "It is the first rereading since the context was shortened.", "这是上下文压缩后的第一次重读。"
     RECHECK = "It looks again after a change.", "改动之后再次查看。"
+    SILENT = "It ran long and printed nothing, so it may be a wait.", "运行了很久且没有输出，可能是在等待。"
     LOOK_BACK = "It looks back at a known result after progress.", "取得进展之后，回看了已知的结果。"
     MOVING = "Only a count or a table of numbers moved.", "只有计数或表格中的数字在变化。"
     REARRANGED = "It shows known lines in a new arrangement.", "内容都是已知的，只是排列不同。"

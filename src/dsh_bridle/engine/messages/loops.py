@@ -6,6 +6,7 @@ _MOVE_ON = (
     "Use the result that you have, or try something different. "
     "If you are polling, wait between checks (such as `sleep 30`), and longer each time."
 )
+_RETHINK = "These edits are not reaching the cause. Check your assumptions, or tell the user where you are stuck."
 _MEND = "Read the error and mend its cause, use another tool, or tell the user what blocks you."
 _TRY_ANOTHER_WAY = "Try something different, or tell the user what blocks you."
 _LOOK_INTO_IT = "Check whether the job is stuck, or tell the user that it has not finished."
@@ -81,7 +82,12 @@ class Loop(Code):
     PLATEAU = (
         "{tool} has repeated the same result through {rounds} rounds of edits.",
         "经过 {rounds} 轮修改，{tool} 的结果仍然完全相同。",
-        "These edits are not reaching the cause. Check your assumptions, or tell the user where you are stuck.",
+        _RETHINK,
+    )
+    RELAPSE = (
+        "{tool} has failed in the same few ways through {rounds} rounds of edits.",
+        "经过 {rounds} 轮修改，{tool} 仍然反复出现那几种失败。",
+        _RETHINK,
     )
     CIRCLING_REPLY = (
         "The model's reply repeated itself for over {characters:,} characters.",

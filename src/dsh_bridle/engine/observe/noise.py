@@ -2,6 +2,7 @@
 
 import re
 from hashlib import blake2b
+from itertools import islice
 
 from ..patterns import lazy
 
@@ -53,6 +54,12 @@ _SPINNER_GLYPH = lazy("[\u2800-\u28ff\u25d0-\u25d3\u25dc-\u25e5\u25f0-\u25f7\u25
 _SPINNER_STROKE = lazy(r"(?<!\S)[|/\\-](?!\S)|\.{1,3}$", re.MULTILINE)
 _SHORT = 400
 
+_CHANGE_OF_CASE = lazy(r"[A-Z](?<=[a-z0-9].)")
+_TOKEN = lazy(r"(?<![\w+/-])[\w+/-]{10,128}+(?![\w+/-])", re.ASCII)
+_SYLLABLE = lazy(r"[A-Z]?[a-z]{3,}+|[A-Z]{4,}+")
+_LETTERS_PER_CHANGE = 10
+_MOST_TOKENS = 16
+
 
 def digest(*parts: str) -> str:
     """The same in any process, and in letters that are never taken for noise or a number."""
@@ -94,6 +101,18 @@ def _as_displayed(text: str) -> str:
     if not text.isascii():
         text = _SPINNER_GLYPH.sub("", text)
     return _SPINNER_STROKE.sub("", text) if len(text) <= _SHORT and (animated or text.count("\n") < 3) else text
+
+
+def random_tokens(text: str) -> list[str]:
+    """Cursors, keys and the like, in lower case."""
+    tokens = _TOKEN.findall(text) if _CHANGE_OF_CASE.search(text) else []
+    return [token.lower() for token in islice(filter(_is_random, tokens), _MOST_TOKENS)]
+
+
+def _is_random(token: str) -> bool:
+    """It changes case often, and unlike a name in camel case it is mostly not made of words."""
+    changes_often = len(_CHANGE_OF_CASE.findall(token)) * _LETTERS_PER_CHANGE > len(token)
+    return changes_often and sum(map(len, _SYLLABLE.findall(token))) < len(token) / 2
 
 
 def without_numbers(text: str) -> bytes:

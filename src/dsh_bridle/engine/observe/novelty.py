@@ -1,6 +1,7 @@
 """How far a text shows an agent lines that it has not seen."""
 
 import re
+from collections.abc import Collection
 from enum import Enum, auto
 from itertools import compress
 from zlib import crc32
@@ -9,7 +10,7 @@ from msgspec import Struct
 
 from ..patterns import lazy
 from .echo import Echo
-from .noise import digest
+from .noise import digest, random_tokens
 
 GENERATION = 4800
 """An agent remembers between one and two generations of lines."""
@@ -17,8 +18,9 @@ FEW_LINES = 8
 _FEW_BYTES = 4096
 _MOST_FIGURES = 64
 _FRAME = 4  # So many known lines around each unseen one are only its frame.
-# One memory holds lines as they are and these three other kinds of key.
-_WHOLE, _LESS_ECHO, _LESS_NUMBERS = map(crc32, (b"whole", b"less echo", b"less numbers"))
+# One memory holds lines as they are and these other kinds of key.
+_WHOLE, _SKELETON, _LESS_ECHO, _LESS_NUMBERS = map(crc32, (b"whole", b"skeleton", b"less echo", b"less numbers"))
+_DIGITS = b"0123456789"
 
 _NUMBERING = lazy(rb"\n[ \t]*+(?:\d++(?:[:|\t]|[.)] )[ \t]*+)?")
 _LINES_OF_A_LISTING = 3
@@ -50,15 +52,15 @@ class Novelty(Struct):
     """Its known lines are few, or have come together like this before."""
     exact: int
     """Equal for texts with the same lines in the same order."""
-    skeleton: int
-    """Equal also where numbers differ."""
+    renumbered: bool
+    """Its unseen lines are known ones with other numbers."""
     unseen: list[bytes]
 
-    @property
-    def figures(self) -> tuple[float, ...]:
-        """The numbers of its unseen lines that are no ids."""
+    def figures(self) -> tuple[tuple[float, ...], str]:
+        """The numbers of its unseen lines that are no ids, and a digest of them with their words."""
         text = _ID.sub("", b" ".join(self.unseen).decode(errors="replace"))
-        return tuple(map(float, _FIGURE.findall(text)[:_MOST_FIGURES]))
+        figures = tuple(map(float, _FIGURE.findall(text)[:_MOST_FIGURES]))
+        return figures, digest(text) if figures else ""
 
 
 class Lines:
@@ -66,8 +68,8 @@ class Lines:
         self._young: set[int] = set()
         self._old: set[int] = set()
 
-    def take_in(self, text: str, echo: Echo, picture: str | None = None) -> Novelty:
-        """`text` is lower-case, and less its noise."""
+    def take_in(self, text: str, original: str, echo: Echo, picture: str | None = None) -> Novelty:
+        """`text` is the `original` in lower case, and less its noise."""
         lines = _lines_of(text)
         if picture:
             lines.append(digest(picture).encode())
@@ -76,20 +78,33 @@ class Lines:
         new = set(keyed).difference(self._young).difference(self._old)
         unseen = list(compress(keyed.values(), map(new.__contains__, keyed)))
         whole = b"\n".join(keyed.values())
-        exact = crc32(whole, _WHOLE)
-        news = self._news_in(unseen, echo)
-        usual = False
+        exact, usual, forms = crc32(whole, _WHOLE), False, self._known_forms(unseen)
+        if len(unseen) <= FEW_LINES and sum(map(len, unseen)) <= _FEW_BYTES:
+            unseen = _with_tokens_as_ids(unseen, original)
+            news = self._news_in(unseen, echo, renumbered=forms > 0)
+        else:
+            # A table's rows share one form, and a report keeps its order. Known hits with new scores do neither.
+            in_new_order = self._is_new(crc32(whole.translate(None, _DIGITS), _SKELETON))
+            news = News.NUMBERS if in_new_order and forms > FEW_LINES else News.WORDS
         if news is not News.WORDS:
             known = [line for key, line in keyed.items() if key not in new]
             usual = not self._is_new(crc32(b"\n".join(known), _WHOLE)) or len(known) <= _FRAME * len(unseen)
         self._remember([*keyed, exact])
-        return Novelty(news, usual, exact, crc32(whole.translate(None, b"0123456789")), unseen)
+        return Novelty(news, usual, exact, forms > 0, unseen)
 
-    def _news_in(self, unseen: list[bytes], echo: Echo) -> News:
+    def _known_forms(self, unseen: list[bytes]) -> int:
+        """How many different lines these are without their numbers, or 0 if any of those is new."""
+        text = b"\n".join(unseen)
+        if len(bare := text.translate(None, _DIGITS)) == len(text):
+            return 0
+        forms = set(map(crc32, bare.split(b"\n")))
+        has_new = bool(forms.difference(self._young).difference(self._old))
+        self._remember(forms)
+        return 0 if has_new else len(forms)
+
+    def _news_in(self, unseen: list[bytes], echo: Echo, *, renumbered: bool) -> News:
         if not unseen:
             return News.NOTHING
-        if len(unseen) > FEW_LINES or sum(map(len, unseen)) > _FEW_BYTES:
-            return News.WORDS
         new_numbers = new_words = False
         for line in unseen:
             text = line.decode(errors="replace")
@@ -97,17 +112,23 @@ class Lines:
             plain = " ".join(sorted(set(echo.own_words(_NUMBERED.sub(" ", _ID.sub(" ", text))))))
             new_numbers |= bool(words) and self._is_new(crc32(words.encode(), _LESS_ECHO))
             new_words |= bool(plain) and self._is_new(crc32(plain.encode(), _LESS_NUMBERS))
-        return News.WORDS if new_words else News.NUMBERS if new_numbers else News.ECHO
+        return News.WORDS if new_words and not renumbered else News.NUMBERS if new_numbers else News.ECHO
 
     def _is_new(self, key: int) -> bool:
         is_new = key not in self._young and key not in self._old
         self._remember([key])
         return is_new
 
-    def _remember(self, keys: list[int]) -> None:
+    def _remember(self, keys: Collection[int]) -> None:
         if len(self._young) + len(keys) > GENERATION:
             self._old, self._young = self._young, set()
         self._young.update(keys)
+
+
+def _with_tokens_as_ids(lines: list[bytes], original: str) -> list[bytes]:
+    for token in map(str.encode, random_tokens(original) if lines else ()):
+        lines = [line.replace(token, b"#%d" % crc32(token)) for line in lines]
+    return lines
 
 
 def _lines_of(text: str) -> list[bytes]:

@@ -9,7 +9,7 @@ from . import cues
 from .attempt import Attempt
 from .echo import WORD, Echo
 from .exits import exit_code_of, less_marker
-from .noise import NOISE, clip, digest, steady, without_numbers
+from .noise import NOISE, clip, digest, random_tokens, steady, without_numbers
 
 BRIEF = 400
 _LINES_OF_A_NOTICE = 3
@@ -18,6 +18,7 @@ _FIRST_HTTP_ERROR = 400
 _TRANSIENT_HTTP = frozenset({408, 425, 429, *range(500, 600)})
 _STATUS = lazy(r"(?:status|state|phase|状态)\W{1,4}([\w -]{1,40})")
 _ONLY_NOISE = lazy(r"(?:\W|real|user|sys)*+")  # With the words of the `time` command.
+_POSITION = lazy(r"""(?<=\w)\.[a-z]{1,5}+(?:[:(]|["', ]{1,3}+[^\W\d]{1,8}+ )\d[\d:,]*+|\n[ >]*+\d++ ?\|""")
 # These programs say "no" with status 1.
 _ASKS = lazy(r"(?:^|[|;&])\s*+(?:git )?(?:[efpz]?grep|rg|findstr|which|test|cmp|diff)\s")
 
@@ -32,8 +33,8 @@ class Fault(Enum):
 class Reading:
     def __init__(self, attempt: Attempt, result: Result) -> None:
         self.attempt, self.result = attempt, result
-        self.raw = less_marker(clip(result.text)).lower()
-        self.text = steady(self.raw).strip()
+        self.raw = less_marker(clip(result.text))
+        self.text = steady(self.raw.lower()).strip()
         self.echo = Echo(self.attempt)
         self.is_error = result.is_error or (result.http_status or 0) >= _FIRST_HTTP_ERROR
         exit_code = exit_code_of(result)
@@ -57,6 +58,15 @@ class Reading:
         named = WORD.findall(self.attempt.tool.lower())
         words = " ".join(word for word in self.echo.own_words(self._ends) if word not in named)
         return digest(self.status, *without_numbers(words).decode(errors="replace").split())
+
+    @property
+    def failure(self) -> str:
+        """Equal for results in the same words and counts of their own, wherever in a file they point."""
+        return digest(self.status, *self.echo.own_words(_POSITION.sub(" ", self._ends)))
+
+    @property
+    def is_command(self) -> bool:
+        return not self.is_error and (bool(self.attempt.command) or self.result.exit_code is not None)
 
     @property
     def seconds(self) -> float | None:
@@ -105,7 +115,9 @@ class Reading:
     @property
     def sample(self) -> str | None:
         """For a result that is nothing but an id or a time: equal only if that is."""
-        return digest(self.raw) if NOISE in self.text and _ONLY_NOISE.fullmatch(self.text) else None
+        is_noise = NOISE in self.text and _ONLY_NOISE.fullmatch(self.text)
+        is_token = len(self.text) <= BRIEF and self.text.rstrip("=") in random_tokens(self.raw)
+        return digest(self.raw) if is_noise or is_token else None
 
     @property
     def _ends(self) -> str:

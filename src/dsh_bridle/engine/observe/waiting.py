@@ -66,22 +66,25 @@ class WaitClock:
         elif program and pause >= _SHORTEST_PAUSE_IN_A_PROGRAM and (before_poll or _asked_wait(program, pause)):
             self._add(max(pause, 1))  # A program's polls cost no tokens, so a short pause is patience enough.
 
-    def add_call(self, reading: Reading, *, is_poll: bool, again: bool) -> None:
+    def add_call(self, reading: Reading, *, is_poll: bool, again: bool) -> bool:
+        """Returns whether only its silence suggests that it waited."""
         attempt, seconds = reading.attempt, reading.seconds
         self._held += attempt.hold
         self._idle_since = self.time
         if attempt.made_calls:
-            return
+            return False
         if seconds is None:
             self._add(_declared_sleep(attempt))
         elif seconds < _SHORTEST_WAIT or reading.is_error:
-            return
+            return False
         elif _blocked(reading, seconds, is_poll):
             self._add(seconds)
         elif waited := _asked_wait(attempt, seconds, reading.failed):
             self._add(waited)
         elif again and _is_silent_wait(reading, seconds):
             self._add(seconds, named=False)
+            return True
+        return False
 
     def waited_since(self, seconds: float) -> bool:
         return self.is_a_wait(self.seconds - seconds)
