@@ -317,6 +317,8 @@ def work(names):
     yield Scenario("one test more each round", after_edits(passes, lambda at: f"{NAMES[at]}.py"))
     unfinished = [shell("make", "kein main", exit_code=2)] * 60
     yield Scenario("a build that lacks its last file", after_edits(unfinished, lambda at: f"{NAMES[at]}.c"))
+    flaws = each(lambda at: shell(f"lint {NAMES[at]}.py", f"{NAMES[at]}.py:1: kein Kopf", exit_code=1), 60)
+    yield Scenario("one flaw, mended in file after file", after_edits(flaws, lambda at: f"{NAMES[at - 1]}.py"))
     yield Scenario("new passwords", each(lambda _: shell("pwgen", token(chance)), 8), warnings=("stall",))
     yield Scenario("load more", each(lambda at: did("click", f"{at * 20} / 900", on="Load more results"), 40))
     jobs = rounds(lambda at: [did("start", "ok", name=NAMES[at]), told(Report, f"{NAMES[at]} has finished")], 40)

@@ -141,6 +141,7 @@ CASES = {
         [scored("abcdefghij", 1), scored("jihgfedcba", 2)],
         numbers(*("\n".join(f"[{row}] refused" for row in range(rows)) for rows in (10, 20))),
         numbers("may 2027", "june 2027", "may 2028", "june 2028"),
+        numbers(*(f"{at},1\n{at},2\n{at},3" for at in (10, 11, 12)), sql="fetch the next rows"),
         numbers("20 of 900", "40 of 900", "60 of 900", text="load more of them"),
     ],
     (Why.REARRANGED, "stale"): [numbers("a\nb", "b\na"), numbers("a, b", "b, a"), numbers("[#  ]", "[## ]")],

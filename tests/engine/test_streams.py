@@ -33,6 +33,7 @@ def cut_at(text, size=12, reasoning=False, arguments=False):
             "".join("".join(HANZI[at : at + 5]) + COMMA for at in chance.choices(range(11), k=3000)), id="clauses"
         ),
         pytest.param("again " * 9000, id="one word"),
+        pytest.param("".join(chance.choices("!?. \U0001f389\u2728", k=9000)), id="mixed marks"),
         pytest.param(("\n".join(" ".join(WORDS[at : at + 9]) for at in range(20)) + "\n") * 50, id="a long passage"),
     ],
 )
@@ -54,6 +55,8 @@ def test_circles_are_cut(text, reasoning):
         pytest.param("yes | no\n" * 1000, id="a table with no border"),
         pytest.param("\u2022 None\n**Risk:** low\n" * 500, id="bullets and fields"),
         pytest.param("````md\n```\n" + "x = 1\n" * 1500 + "```\n````", id="a fence in a fence"),
+        pytest.param("\n".join("".join(chance.choices("#.+|", k=300)) for _ in range(60)), id="a wide drawing"),
+        pytest.param("```\n" + "".join(chance.choices("<>+-[].,", k=9000)), id="a program of marks"),
         pytest.param("[" + "0, " * 3000 + "0]", id="an array"),
         pytest.param(" ".join(chance.choices(WORDS, k=9000)), id="prose"),
     ],

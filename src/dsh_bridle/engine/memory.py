@@ -175,7 +175,7 @@ class Memory:
         evidence.changed_since = seen.number < self._last_change
         evidence.acted_since = max(seen.number, self.number - _CHECKS_PER_ACT) < self._last_act
         failed_twice = reading.failed and seen.number == self.number
-        if novelty.news is News.WORDS and novelty.renumbered:
+        if novelty.news is News.WORDS and novelty.forms:
             evidence.news = News.NUMBERS
         elif novelty.news is News.WORDS and failed_twice and len(novelty.unseen) < _ROWS_OF_A_TABLE:
             # Nothing was done since it last failed, so a changed line is most likely a random name.
@@ -239,7 +239,8 @@ def _answers_prose(reading: Reading, novelty: Novelty, sighting: Sighting, seen:
             counts = f"{total:.0f}" not in reading.attempt.text
         case _:
             counts = sighting.fell and not sighting.rose
-    return len(novelty.unseen) <= FEW_LINES and not counts and has_prose(reading.attempt)
+    is_table = len(novelty.unseen) > FEW_LINES or 0 < novelty.forms * _ROWS_OF_A_TABLE <= len(novelty.unseen)
+    return not (is_table or counts) and has_prose(reading.attempt)
 
 
 def _is_empty(reading: Reading, news: News) -> bool:

@@ -55,7 +55,7 @@ _SPINNER_STROKE = lazy(r"(?<!\S)[|/\\-](?!\S)|\.{1,3}$", re.MULTILINE)
 _SHORT = 400
 
 _CHANGE_OF_CASE = lazy(r"[A-Z](?<=[a-z0-9].)")
-_TOKEN = lazy(r"(?<![\w+/-])[\w+/-]{10,128}+(?![\w+/-])", re.ASCII)
+_TOKEN = lazy(r"(?<![\w+/-])[\w+/-]{16,128}+(?![\w+/-])", re.ASCII)
 _SYLLABLE = lazy(r"[A-Z]?[a-z]{3,}+|[A-Z]{4,}+")
 _LETTERS_PER_CHANGE = 10
 _MOST_TOKENS = 16

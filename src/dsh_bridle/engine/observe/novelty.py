@@ -52,8 +52,8 @@ class Novelty(Struct):
     """Its known lines are few, or have come together like this before."""
     exact: int
     """Equal for texts with the same lines in the same order."""
-    renumbered: bool
-    """Its unseen lines are known ones with other numbers."""
+    forms: int
+    """If its unseen lines are known ones with other numbers, of how many different lines. Otherwise 0."""
     unseen: list[bytes]
 
     def figures(self) -> tuple[tuple[float, ...], str]:
@@ -90,7 +90,7 @@ class Lines:
             known = [line for key, line in keyed.items() if key not in new]
             usual = not self._is_new(crc32(b"\n".join(known), _WHOLE)) or len(known) <= _FRAME * len(unseen)
         self._remember([*keyed, exact])
-        return Novelty(news, usual, exact, forms > 0, unseen)
+        return Novelty(news, usual, exact, forms, unseen)
 
     def _known_forms(self, unseen: list[bytes]) -> int:
         """How many different lines these are without their numbers, or 0 if any of those is new."""

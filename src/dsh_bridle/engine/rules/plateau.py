@@ -30,7 +30,9 @@ class Plateau(Detector):
     def start(self) -> None:
         self._checks: Recent[str, _Check] = Recent(256)
         self._known_places: Recent[str, bool] = Recent()
-        self._edits = self._places = self._edits_at_failure = 0
+        self._edits = self._places = 0
+        self._at_failure = self._edits, self._places
+        self._edited: tuple[str, ...] = ()
         self._failures: Recent[str, bool] = Recent(_FAILURES_KEPT)
         self._relapses = Gauge()
         self._finding: Finding | None = None
@@ -39,7 +41,8 @@ class Plateau(Detector):
         attempt, reading = outcome.attempt, outcome.reading
         if outcome.is_edit:
             self._edits += 1
-            self._places += sum(not self._known_places.put(place, True) for place in places_of(attempt))
+            self._edited = tuple(places_of(attempt))
+            self._places += sum(not self._known_places.put(place, True) for place in self._edited)
         check, result = self._checks.get(attempt.key), (outcome.sighting.status, outcome.sighting.exact)
         if outcome.row.grade is not Grade.WAITING and reading.is_command:
             self._count_relapse(outcome, check)
@@ -64,11 +67,12 @@ class Plateau(Detector):
             if reading.text or earlier:  # A new command that prints nothing is an edit, and no check that passes.
                 self._relapses = Gauge()
             return
-        edited, self._edits_at_failure = self._edits != self._edits_at_failure, self._edits
+        (edits, places), self._at_failure = self._at_failure, (self._edits, self._places)
         if not self._failures.put(reading.failure, True) or outcome.evidence.news is News.WORDS:
             self._relapses = Gauge()
             return
-        is_round = edited and (earlier is None or earlier.places == self._places)
+        runs_its_edit = earlier is None and any(path.endswith(tuple(places_of(attempt))) for path in self._edited)
+        is_round = edits != self._edits and (places == self._places or runs_its_edit)
         if is_round and (action := self._relapses.add(attempt.rules.idle_weight / ROUNDS_OF_KNOWN_FAILURES)):
             finding = self.finding(action, Loop.RELAPSE, tool=quoted(attempt.tool), rounds=self._relapses.count)
             self._finding = gravest(self._finding, finding)

@@ -26,6 +26,7 @@ _CODE_OR_TABLE = lazy(r"[ \t|<{\[\"]")
 _LIST_ITEM = lazy(r"[-*+>•·] |\*\*|#+ |\d+[.)、]|[^`]*(?: \| |\t)")
 _SENTENCE = lazy(r"[^=(){}|#/*]*\w[.!?。！？][\"”]?\s*")
 _NUMBERING = lazy(r"^\d+[.)、] ?(?=\D)")
+_WORD_OR_BREAK = lazy(r"[^\W_]|\n")
 _LETTER = lazy(r"[^\W\d_]")
 
 
@@ -59,7 +60,9 @@ class _Channel:
         key = _NUMBERING.sub("", segment) if self._reasoning else segment
         times = self._times.get(key, 0)
         self._times.put(key, times + 1)
-        if times == 0 and not (self._arguments or self._fence) and self._is_renumbered_sentence(segment):
+        if not (self._arguments or self._fence or _WORD_OR_BREAK.search(self._tail)):
+            self._repeated += len(segment)  # An endless line of marks or emoji says nothing, however they are mixed.
+        elif times == 0 and not (self._arguments or self._fence) and self._is_renumbered_sentence(segment):
             self._repeated += len(segment) / ROOM_FOR_STRUCTURE
         elif times == 0 and self._reasoning:
             self._repeated = max(0, self._repeated - _CREDIT_FOR_NEW_TEXT * len(segment))
