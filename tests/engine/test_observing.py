@@ -244,9 +244,10 @@ def test_a_fact_says_whether_a_first_call_is_a_poll():
     assert grade_of(did("start", "running"), did("job", "running", seconds=4)) == "waiting"
 
 
-def test_idle_time_before_a_turn_is_a_wait():
+@pytest.mark.parametrize(("seconds", "grade"), [(4, "waiting"), (3.9, "repeat")])
+def test_idle_time_before_a_turn_is_a_wait_but_a_busy_host_s_stall_is_not(seconds, grade):
     def idle(run):
-        run.now += 5
+        run.now += seconds
 
     look = did("look", "same")
-    assert grade_of(look, idle, told(AutoTurn), look) == "waiting"
+    assert grade_of(look, idle, told(AutoTurn), look) == grade

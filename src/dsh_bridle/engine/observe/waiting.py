@@ -54,8 +54,9 @@ class WaitClock:
         self._now = now
 
     def add_gap(self) -> None:
-        """The agent was idle until this event."""
-        self._add(self._gap)
+        """The agent was idle until this event. A busy host may take a moment to start the next turn."""
+        if self._gap >= _BLOCKING_SECONDS:
+            self._add(self._gap)
 
     def add_pause(self, program: Attempt | None, *, before_poll: bool) -> None:
         """For the time that led up to a call."""
