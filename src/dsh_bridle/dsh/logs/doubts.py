@@ -14,25 +14,22 @@ class Doubts:
     """A step is in doubt if a part of it lacks its content, or if it has unknown events in place of calls."""
 
     def __init__(self) -> None:
-        self._line = 0
-        self._events = self._unknown = self._steps = self._doubted = 0
+        self.line = 0
+        """The line that is being read."""
+        self._unknown = self._steps = self._doubted = 0
         self._first_unknown: _Doubt | None = None
         self._first_doubt: _Doubt | None = None
         self._misread: _Doubt | None = None
         self._stranger: _Doubt | None = None
         self._answered = False
 
-    def event(self, line: int) -> None:
-        self._events += 1
-        self._line = line
-
     def unknown(self, kind: str) -> None:
         self._unknown += 1
-        self._first_unknown = self._first_unknown or (reprlib.repr(kind), self._line)
-        self._stranger = self._stranger or (f"an event of the unknown type {reprlib.repr(kind)}", self._line)
+        self._first_unknown = self._first_unknown or (reprlib.repr(kind), self.line)
+        self._stranger = self._stranger or (f"an event of the unknown type {reprlib.repr(kind)}", self.line)
 
     def misread(self, what: str) -> None:
-        self._misread = self._misread or (what, self._line)
+        self._misread = self._misread or (what, self.line)
 
     def call_answered(self) -> None:
         self._answered = True
@@ -41,11 +38,11 @@ class Doubts:
         self._end_step()
         self._steps += 1
 
-    def raise_if_most(self, path: Path) -> None:
+    def raise_if_most(self, path: Path, events: int) -> None:
         self._end_step()
-        if self._first_unknown and 2 * self._unknown > self._events:
+        if self._first_unknown and 2 * self._unknown > events:
             kind, line = self._first_unknown
-            part = f"{self._unknown:,} of its {self._events:,} events"
+            part = f"{self._unknown:,} of its {events:,} events"
             cause = f"{part} are of types that DSH does not write, such as {kind}"
         elif self._first_doubt and self._doubted >= _FEWEST_STEPS and 2 * self._doubted > self._steps:
             what, line = self._first_doubt

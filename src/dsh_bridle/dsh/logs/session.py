@@ -67,7 +67,7 @@ def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
     doubts = Doubts()
     translator = Translator(session.agent, session.parent.agent if session.parent else None, header.is_subagent, doubts)
     last_inherited_line = _last_inherited_line(session.file) if header.is_seeded and header.seed_length is None else 0
-    inherited_events = header.seed_length or 0
+    inherited_events, events = header.seed_length or 0, 0
     for number, line in islice(read_lines(session.file, advance), 1, None):
         if number <= last_inherited_line:
             yield from _inherited_title(session, line)
@@ -84,7 +84,7 @@ def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
             inherited_events -= _events_in(event)
             yield from _inherited_title(session, line)
             continue
-        doubts.event(number)
+        events, doubts.line = events + 1, number
         if event.type not in HOST_EVENTS and not event.ignorable:
             doubts.unknown(event.type)
         try:
@@ -92,7 +92,7 @@ def read_session(session: Session, advance: Advance) -> Iterator[Entry]:
         except (ValueError, RecursionError) as error:
             raise LogError(path, f"the {event.type} event is damaged: {error}", number) from error
     yield from translator.flush()
-    doubts.raise_if_most(path)
+    doubts.raise_if_most(path, events)
 
 
 def _inherited_title(session: Session, line: bytes) -> Iterator[Title]:
