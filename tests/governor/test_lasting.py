@@ -13,7 +13,7 @@ from dsh_bridle.dsh.home.profiles import Profile
 from dsh_bridle.dsh.install.installer import install
 from dsh_bridle.dsh.scripted.wire import call
 from dsh_bridle.spending.entries import STORE_NAME
-from kit.conversations import PRICES, endings, send, snapshot, status, used, work
+from kit.conversations import PRICES, RELOAD, endings, send, snapshot, status, used, work
 from kit.engines import engines_of, is_gone
 from kit.host import Host, governor_row, wait_for
 from kit.inbox import listening
@@ -105,6 +105,18 @@ def test_a_reload_in_mid_turn_loses_no_total_and_follows_the_currency(configured
 
     assert why_stopped(host.run(script, session_id=session)).rule == "maxCostPerTurn"
     assert (len(host.model.requests), used(host, session, "maxCostPerSession")) == (6, 42)
+
+
+def test_a_reload_during_a_wrap_up_still_ends_in_the_stop(configured, session):
+    host = configured(prices=PRICES, maxCostPerSession=2)
+
+    def script(request):
+        if request.number:
+            host.js(RELOAD)
+        return work(1)(request)
+
+    assert why_stopped(host.run(script, session_id=session)).rule == "maxCostPerSession"
+    assert snapshot(host, session)["stop"]["choices"] == ["grant"]
 
 
 @pytest.fixture(scope="module")

@@ -49,8 +49,9 @@ export function hookSteps(ctx, governor) {
 
   // After a wrap-up no step follows, and the chat would not show who ended the turn.
   ctx.on('agent/turn-stopping', async (/** @type {Position} */ { agent, signal }) => {
-    const tally = governor.find(agent.id);
-    if (!tally?.halt || governor.settings.observe) return;
+    const tally = governor.tallyOf(agent);
+    if (tally.opening) await unlessCancelled(tally.opening, signal); // The row was reloaded during this step.
+    if (!tally.halt || governor.settings.observe) return;
     const verdict = await unlessCancelled(governor.ask(tally, { type: 'Step' }), signal);
     if (verdict?.action === 'stop') throw await enforceStop(ctx, governor, agent, verdict);
   }, { prepend: true });
