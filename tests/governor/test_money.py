@@ -7,7 +7,7 @@ import pytest
 from dsh_bridle import Config, Usage, why_stopped
 from dsh_bridle.dsh.scripted.wire import Reply, ToolCall, call
 from dsh_bridle.spending.prices import Prices
-from kit.conversations import PRICES, endings, snapshot, status, used, work
+from kit.conversations import PRICES, endings, send, snapshot, status, used, work
 from kit.host import wait_for
 from kit.scripts import FINAL, WORDS, data_of, notices, outputs, play
 
@@ -134,6 +134,19 @@ def test_compaction_and_title_requests_count_once(configured, session):
     assert host.command(session, "/compact")["kind"] == "success"
     host.js(ASIDE, session, "session-title", "deepseek-v4-flash")
     assert (len(host.model.requests), snapshot(host, session)["cost"]["turn"]) == (2, 5)
+
+
+def test_a_stopped_conversation_pays_for_no_compaction_when_it_is_woken(configured, session):
+    host = configured(prices=PRICES, maxCostPerSession=900)
+    for word in WORDS[:3]:
+        host.run(play(), f"Read this {word}. " * 40_000, session_id=session)
+    host.run(play(Reply(text="Done.", input_tokens=950_000)), session_id=session)
+    host.model.play(lambda _request: Reply())  # An empty summary fails, so the host tries again at each step.
+    send(host, session, "Check the build.", "schedule")
+    assert (len(host.model.requests), snapshot(host, session)["stop"]["rule"]) == (1, "maxCostPerSession")
+    for word in WORDS[:3]:
+        send(host, session, f"The job {word} has finished.", "tool-jobs")
+    assert (len(host.model.requests), snapshot(host, session)["withheld"]) == (1, 4)
 
 
 def test_parallel_subagents_overshoot_by_one_request_each_at_most(configured, session):

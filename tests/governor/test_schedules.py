@@ -25,5 +25,6 @@ def test_a_reminder_wakes_a_stopped_conversation_after_a_restart_and_waits_for_t
         assert not site.model.requests
         site.model.play(lambda _request: Reply(text=FINAL))
         site.command(session, "/bridle continue")
-        assert endings(site, session, 4)[-1] == "completed"
+        # A reminder that the host had not yet marked as sent comes again after the restart, so the turns vary.
+        wait_for(lambda: endings(site, session)[-1] == "completed")
         assert [site.model.requests[0].transcript.count(words) for words in ("the dentist", "the plants")] == [1, 1]

@@ -7,7 +7,7 @@ import { unlessCancelled } from './cancel.js';
 
 /** @import { Tally } from '../tally.js' */
 /** @import { Context, Hearing, HostAgent, Message } from '../types.js' */
-/** @typedef {{agent: HostAgent, turn: number, step: number, signal: AbortSignal}} Position */
+/** @typedef {{agent: HostAgent, messages: Message[], turn: number, step: number, signal: AbortSignal}} Position */
 /** @typedef {{kind: string, messages: Message[]}} Decision */
 
 /**
@@ -17,6 +17,7 @@ import { unlessCancelled } from './cancel.js';
 export function hookSteps(ctx, governor) {
   ctx.on('agent/pre-step', async (/** @type {Position} */ position, /** @type {() => Promise<Decision>} */ next) => {
     const { agent, turn, step, signal } = position;
+    if (step === 1) await upholdStop(position);
     const decision = await next();
     if (decision.kind === 'reject' || signal.aborted || (step === 1 && !decision.messages.length)) return decision;
     const tally = governor.tallyOf(agent);
@@ -31,10 +32,7 @@ export function hookSteps(ctx, governor) {
     const heard = await unlessCancelled(hearing, signal);
     if (signal.aborted) return decision;
     if (verdict?.action === 'stop') {
-      // With no word from the engine on who spoke, keeping too much is the lesser harm.
-      for (const [place, message] of decision.messages.entries()) {
-        if (heard?.keep[place] ?? true) tally.withheld.add(message, heard?.recurs[place]);
-      }
+      withhold(tally, decision.messages, heard);
       throw await enforceStop(ctx, governor, agent, verdict);
     }
 
@@ -57,6 +55,24 @@ export function hookSteps(ctx, governor) {
   }, { prepend: true });
 
   /**
+   * Refuses a wake by anyone but a person ahead of the host's listeners, one of which would pay for a compaction.
+   * @param {Position} position
+   */
+  async function upholdStop({ agent, messages, turn, step, signal }) {
+    const tally = governor.tallyOf(agent);
+    if (tally.opening) await unlessCancelled(tally.opening, signal);
+    if (!tally.halt || !messages.length || governor.settings.observe) return;
+    const heard = await unlessCancelled(governor.who(tally, messages), signal);
+    if (!heard || heard.person || !tally.halt) return;
+    hear(tally, messages, true);
+    const verdict = await unlessCancelled(governor.ask(tally, { type: 'Step' }), signal);
+    if (verdict?.action !== 'stop') return;
+    tally.position = { turn, step };
+    withhold(tally, messages, heard);
+    throw await enforceStop(ctx, governor, agent, verdict);
+  }
+
+  /**
    * dsh/speakers.py decides who is a person.
    * @param {Tally} tally
    * @param {Message[]} messages
@@ -67,6 +83,18 @@ export function hookSteps(ctx, governor) {
     if (!messages.length) return undefined;
     const heard = messages.map((message) => ({ source: sourceOf(message), text: textOf(message) }));
     return governor.tell(tally, { type: 'Hear', messages: heard, is_subagent: tally.isSubagent, starts_turn: startsTurn });
+  }
+}
+
+/**
+ * With no word from the engine on who spoke, keeping too much is the lesser harm.
+ * @param {Tally} tally
+ * @param {Message[]} messages
+ * @param {Hearing | null | undefined} heard
+ */
+function withhold(tally, messages, heard) {
+  for (const [place, message] of messages.entries()) {
+    if (heard?.keep[place] ?? true) tally.withheld.add(message, heard?.recurs[place]);
   }
 }
 
