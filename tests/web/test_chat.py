@@ -40,14 +40,18 @@ def test_the_badge_shows_the_cost_against_its_budget_and_opens_the_details_by_ke
 def test_a_stop_card_tells_why_and_shows_the_call_as_text(tab, site):
     stop_a_loop(tab, site, path=MARKUP)
     expect(tab.card).to_have_accessible_name("dsh-bridle stopped this turn")
-    expect(tab.card.get_by_role("status")).to_contain_text("look")
-    expect(tab.card.get_by_role("listitem")).to_have_text(re.compile(rf"look .*{re.escape(MARKUP)}.*\d+ times"))
+    expect(tab.card.get_by_role("status")).to_have_text(re.compile(r"^look repeated [^.]+\.$"))
+    expect(tab.card.get_by_role("listitem")).to_have_text(re.compile(rf"look .*{re.escape(MARKUP)}.*tried 6 times"))
     expect(tab.card).to_contain_text(f"This turn cost ${len(site.model.requests) / 100:.2f}")
     expect(tab.card.get_by_role("button")).to_have_text(["Continue", "Allow this call", "Pause loop rules"])
-    expect(tab.notes).to_contain_text([re.compile("Warned the model"), re.compile(r"Denied \d calls · Repeated call")])
+    rows = ("Warned the model", f"Denied {6 - site.runs_of('look')} calls", "Asked the model to wrap up")
+    expect(tab.notes.locator("summary")).to_have_text([f"{row} · Repeated call" for row in rows])
     expect(tab.badge).to_contain_text("Stopped")
     expect(tab.page.get_by_text("This turn failed")).to_be_hidden()
-    expect(tab.open_panel()).to_contain_text(re.compile("Latest verdictsStopped the turn.*Asked the model to wrap up"))
+    expect(tab.page.locator("[data-turn-process]")).to_have_text("Stopped")
+    panel = tab.open_panel()
+    expect(panel).to_contain_text(re.compile("Latest verdictsStopped the turn.*Asked the model to wrap up"))
+    expect(panel.get_by_text("repeated the same result")).to_have_count(1)
     assert tab.page.locator(".bridle img").count() == 0
     tab.page.keyboard.press("Escape")
 
@@ -56,6 +60,24 @@ def test_a_stop_card_tells_why_and_shows_the_call_as_text(tab, site):
     expect(tab.page.get_by_text(FINAL)).to_be_visible()
     expect(tab.card).to_contain_text("You chose to continue")
     expect(tab.card.get_by_role("button")).to_have_count(0)
+
+
+def test_a_full_stop_in_a_tools_name_does_not_end_the_cards_sentence(tab, site):
+    tab.start(site, looping("no. such"))
+    expect(tab.card.get_by_role("status")).to_have_text(re.compile(r"^[^.]*no\. such[^.]*\.$"))
+
+
+def test_a_turn_that_fails_by_itself_keeps_the_hosts_words(tab, site):
+    tab.start(site, play(call("look"), Reply(status=400)))
+    expect(tab.page.get_by_text("This turn failed")).to_be_visible()
+    expect(tab.page.locator("[data-turn-process]")).to_have_text("Failed")
+
+
+@pytest.mark.parametrize(("currency", "shown"), [("HKD", "HK$0.01"), ("CNY", "¥0.01")])
+def test_a_currency_has_the_sign_that_its_users_know(tab, site, currency, shown):
+    site.configure(currency=currency)
+    tab.start(site, play())
+    expect(tab.badge).to_have_text(shown)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 /** Puts our views into the host's slots, for as long as the governor's row is enabled. */
 import { Badge } from './badge.js';
 import { Dock } from './chat/dock.js';
+import { renameHeading } from './chat/heading.js';
 import { noteNode, observedNode, stopNode } from './chat/nodes.js';
 import { LoggedNote, ObservedNotes } from './chat/notes.js';
 import { adoptCommands, StopCard } from './chat/stop-card.js';
@@ -62,6 +63,7 @@ function show(ctx, sheet) {
       ctx.slots.register({ name, id: 'bridle', order: 50, locale: NAMESPACE, ...options }, view),
     );
   }
+  using(ctx, ['slots'], (inner) => inner.slots.inject('conversation.chat.node', () => renameHeading(inner)));
   using(ctx, ['remote', 'remote.commands'], adoptCommands);
   using(ctx, ['uiConversation'], (inner) => {
     const add = (/** @type {unknown} */ node) => inner.effect(() => inner.uiConversation.events.register(node));

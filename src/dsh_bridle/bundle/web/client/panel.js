@@ -3,7 +3,7 @@ import { gathered, verdictLabel } from './chat/notes.js';
 import { Notice } from './notice.js';
 import { bar, folded, icon, sentence } from './parts.js';
 import { Fragment, h } from './react.js';
-import { counted, figure, inLanguage, moment, money, nameOf, t } from './words.js';
+import { causeIn, counted, figure, inLanguage, moment, money, nameOf, t } from './words.js';
 
 /** @import { Budget, Snapshot, Status } from './types.js' */
 
@@ -76,7 +76,8 @@ function verdicts({ verdicts, stops, withheld }) {
     .sort((one, other) => one.verdict.time - other.verdict.time)
     .slice(-LATEST)
     .reverse()
-    .map(({ verdict, times }, key) =>
+    .map(({ verdict, times }) => ({ verdict, times, why: causeIn(verdict.reason) }))
+    .map(({ verdict, times, why }, key, all) =>
       h(
         'li',
         { key, className: 'bridle-verdict' },
@@ -86,7 +87,8 @@ function verdicts({ verdicts, stops, withheld }) {
           h('span', null, icon(verdict.action), verdictLabel(verdict, times)),
           h('time', null, moment(verdict.time, { timeStyle: 'short' })),
         ),
-        h('p', null, sentence(inLanguage(verdict.reason))),
+        // One loop leads to several verdicts, and its cause is given once.
+        why !== all[key - 1]?.why && h('p', null, sentence(why)),
       ),
     );
   return part(

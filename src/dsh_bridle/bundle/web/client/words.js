@@ -36,25 +36,30 @@ export function inLanguage(text) {
   return t('language') === 'zh' ? text.zh : text.en;
 }
 
+/**
+ * A reason's first sentence. A second one only counts the denials, which have a row of their own.
+ * @param {import('./types.js').Text} reason A name between backticks may hold a full stop.
+ */
+export function causeIn(reason) {
+  const text = inLanguage(reason);
+  return /^(?:`[^`]*`|[^`])*?(?:\.(?= )|。)/.exec(text)?.[0] ?? text;
+}
+
 /** @param {number} value */
 export function figure(value) {
   return value.toLocaleString(t('language'), { maximumFractionDigits: 1 });
 }
 
 /**
- * A turn often costs less than a cent, which must not read as nothing.
+ * With the signs of `/bridle`, in either language. A turn often costs less than a cent, which must not read as nothing.
  * @param {number} amount
  * @param {string} currency
  */
 export function money(amount, currency) {
   const maximumFractionDigits = Math.abs(amount) < 0.1 ? 4 : 2;
   const digits = { minimumFractionDigits: 2, maximumFractionDigits };
-  return amount.toLocaleString(t('language'), {
-    style: 'currency',
-    currency,
-    currencyDisplay: 'narrowSymbol',
-    ...digits,
-  });
+  const currencyDisplay = currency === 'CNY' ? 'narrowSymbol' : 'symbol'; // Many narrow ones are a bare `$`.
+  return amount.toLocaleString('en-US', { style: 'currency', currency, currencyDisplay, ...digits });
 }
 
 /** @param {number} seconds */

@@ -1,13 +1,13 @@
 /** The addresses in `notify` hold secrets, so the page gets a stand-in for each: its service and a fingerprint. */
 import { createHmac, randomBytes } from 'node:crypto';
+import { serviceOf } from '../client/settings/address.js';
 import { Refusal } from './refusal.js';
 
 const KEY = randomBytes(16);
 
 /** @param {unknown} address */
 export function standIn(address) {
-  const service = /^[a-z][\w+.-]{0,20}(?=:\/\/)/i.exec(String(address))?.[0] ?? '';
-  return { service, kept: createHmac('sha256', KEY).update(JSON.stringify(address)).digest('hex') };
+  return { service: serviceOf(address), kept: createHmac('sha256', KEY).update(JSON.stringify(address)).digest('hex') };
 }
 
 /**

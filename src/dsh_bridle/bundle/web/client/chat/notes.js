@@ -15,7 +15,7 @@ export function LoggedNote({ sessionId, node: { data } }) {
   );
   const verdict =
     verdicts.findLast((each) => actionOf(each) === action && (callId ? each.callId === callId : each.time <= time)) ??
-    // Once a turn is ending, calls are denied with no verdict of their own.
+    // `denyMessage` hides that a turn was ending, when calls are denied with no verdict of their own.
     verdicts.findLast((each) => callId && ['wrap_up', 'stop'].includes(each.action) && each.time <= time);
   // The governor keeps only its latest reasons. The log always has what the model was told.
   const why = verdict ? inLanguage(verdict.reason) : t('note.told', { text: withoutTag(told) });

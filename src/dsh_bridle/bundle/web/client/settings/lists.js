@@ -2,6 +2,7 @@
 import { button, icon, sentence } from '../parts.js';
 import { h, useRef, useState } from '../react.js';
 import { counted, plain, t } from '../words.js';
+import { serviceOf } from './address.js';
 import { NumberInput } from './fields.js';
 import { asList, asMapping, Row, withKey } from './row.js';
 
@@ -65,7 +66,7 @@ export function Notifications({ form, name }) {
 
 /** @param {string | {service: string}} address A new one, or the stand-in of a saved one. */
 function masked(address) {
-  const service = typeof address === 'string' ? /^[\w+.-]{1,20}(?=:\/\/)/.exec(address) : address.service;
+  const service = typeof address === 'string' ? serviceOf(address) : address.service;
   return service ? `${service}://••••••` : '••••••';
 }
 

@@ -104,8 +104,8 @@ export const zh = {
 
   'stop.title': 'dsh-bridle 停止了本轮',
   'stop.calls': '陷入循环的调用',
-  'stop.times.one': '{n} 次',
-  'stop.times.other': '{n} 次',
+  'stop.times.one': '共尝试 {n} 次',
+  'stop.times.other': '共尝试 {n} 次',
   'stop.cost': '本轮花费 {cost}',
   'stop.goal': '目标已暂停，继续后会自动恢复。',
   'stop.failed': '操作未成功：{cause}',
