@@ -11,6 +11,7 @@ from kit.scripts import FINAL, bash, looping, play
 
 MARKUP = "<img src=x onerror=alert(1)>"
 WAIT = "() => new Promise((resolve) => (globalThis.waiting ??= []).push(resolve))"
+FAIL_THE_NEXT_STEP = "() => (ctx.once('agent/pre-step', () => { throw new Error('Out of order.'); }), 'ok')"
 RELEASE = "() => waiting.splice(0).forEach((resolve) => resolve('ok'))"
 
 
@@ -68,7 +69,8 @@ def test_a_full_stop_in_a_tools_name_does_not_end_the_cards_sentence(tab, site):
 
 
 def test_a_turn_that_fails_by_itself_keeps_the_hosts_words(tab, site):
-    tab.start(site, play(call("look"), Reply(status=400)))
+    site.mock_tool("fail", FAIL_THE_NEXT_STEP)
+    tab.start(site, play(call("fail")))
     expect(tab.page.get_by_text("This turn failed")).to_be_visible()
     expect(tab.page.locator("[data-turn-process]")).to_have_text("Failed")
 

@@ -12,7 +12,7 @@ from dsh_bridle.dsh.install.installer import install
 from kit.page import Site
 from kit.scripts import FINAL, looping, play
 
-ROUTES = {"status": "GET", "settings": "GET", "check": "POST", "save": "POST", "try": "POST", "client/main.js": "GET"}
+ROUTES = {"status": "GET", "settings": "GET", "check": "POST", "save": "POST", "try": "POST", "client.js": "GET"}
 
 
 def assert_that_the_chat_works(tab, site):
@@ -49,8 +49,11 @@ FAULTS = {
 def test_a_fault_in_our_code_leaves_the_page_working(site, another_tab, file, addition):
     tab = another_tab()
     source = (BUNDLE / "web" / "client" / file).read_text(encoding="utf-8") + addition
-    tab.page.route(f"**/bridle/client/{file}", lambda route: route.fulfill(body=source, content_type="text/javascript"))
-    assert_that_the_chat_works(tab.open(site), site)
+    path = f"**/bridle/client/*/{file}"
+    tab.page.route(path, lambda route: route.fulfill(body=source, content_type="text/javascript"))
+    with tab.page.expect_response(path):
+        tab.open(site)
+    assert_that_the_chat_works(tab, site)
 
 
 def test_with_the_row_disabled_the_page_shows_nothing_of_ours_until_it_is_enabled(tab, site):

@@ -17,7 +17,11 @@ export function Badge({ sessionId, useProjection }) {
   const seq = useProjection('bridle')?.seq;
   const [id, [open, setOpen]] = [useId(), useState(false)];
   const [trigger, panel] = [useRef(/** @type {any} */ (null)), useRef(/** @type {any} */ (null))];
-  useEffect(refresh, [seq]);
+  const seen = useRef(seq);
+  useEffect(() => {
+    if (seen.current !== undefined && seen.current !== seq) refresh(); // An opening conversation has just been read.
+    seen.current = seq;
+  }, [seq]);
   useEffect(() => {
     const ended = new AbortController();
     const place = () => placeUnder(trigger.current, panel.current);

@@ -5,8 +5,8 @@ import { renameHeading } from './chat/heading.js';
 import { noteNode, observedNode, stopNode } from './chat/nodes.js';
 import { LoggedNote, ObservedNotes } from './chat/notes.js';
 import { adoptCommands, StopCard } from './chat/stop-card.js';
+import { SettingsSection } from './lazy-settings.js';
 import { adoptReact } from './react.js';
-import { SettingsSection } from './settings/lazy.js';
 import { SidebarDot, SidebarHint, SidebarMark } from './sidebar.js';
 import { followHost, onStatus } from './status.js';
 import { adoptLocale, NAMESPACE } from './words.js';
@@ -29,11 +29,12 @@ const VIEWS = [
 /**
  * @param {Context} root
  * @param {unknown} react
+ * @param {string} styles
  */
-export async function start(root, react) {
+export function start(root, react, styles) {
   adoptReact(react);
   const sheet = new CSSStyleSheet();
-  await sheet.replace(await styles('base', 'conversation', 'form'));
+  sheet.replaceSync(styles);
   using(root, ['slots', 'locale', 'remote'], (ctx) => {
     /** @type {{dispose: () => void} | null} */
     let shown = null;
@@ -94,11 +95,4 @@ function using(ctx, services, part) {
       console.warn('A part of dsh-bridle is not shown in this page:', error);
     }
   });
-}
-
-/** @param {string[]} names */
-async function styles(...names) {
-  const read = async (/** @type {string} */ name) =>
-    (await fetch(new URL(`styles/${name}.css`, import.meta.url))).text();
-  return (await Promise.all(names.map(read))).join('\n');
 }

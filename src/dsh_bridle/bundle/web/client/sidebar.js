@@ -1,14 +1,25 @@
 /** Tells a stopped conversation from a finished one in the host's list. */
 import { icon } from './parts.js';
 import { h } from './react.js';
+import { useReadAhead } from './status.js';
 import { nameOf, t } from './words.js';
 
 /** @typedef {{sessionId: string, useSessions: <T>(select: (list: any) => T) => T}} Props */
 
+/**
+ * @param {Props} props
+ * @returns {import('./types.js').LastTurn | undefined} Only a stopped one, so that no other row is drawn again.
+ */
+function useStoppedTurn({ sessionId, useSessions }) {
+  return useSessions((list) => {
+    const turn = list.byId[sessionId]?.projectionValues?.bridle;
+    return turn?.stoppedBy ? turn : undefined;
+  });
+}
+
 /** @param {Props} props */
-function useStop({ sessionId, useSessions }) {
-  /** @type {string | undefined} */
-  const rule = useSessions((list) => list.byId[sessionId]?.projectionValues?.bridle?.stoppedBy);
+function useStop(props) {
+  const rule = useStoppedTurn(props)?.stoppedBy;
   return rule && t('sidebar.stopped', { rule: nameOf('rule', rule) });
 }
 
@@ -30,5 +41,7 @@ export function SidebarHint(props) {
  * @param {Props} props
  */
 export function SidebarDot(props) {
-  return useStop(props) ? h('span', { hidden: true, 'data-bridle': 'stopped-row' }) : null;
+  const turn = useStoppedTurn(props);
+  useReadAhead(props.sessionId, turn?.seq);
+  return turn ? h('span', { hidden: true, 'data-bridle': 'stopped-row' }) : null;
 }

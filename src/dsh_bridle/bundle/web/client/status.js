@@ -13,6 +13,8 @@ const HOST_EVENTS = ['api-session/status', 'commands/change', 'settings/document
 
 /** @type {Map<string, Feed>} By session id. The empty id has what all conversations share. */
 const feeds = new Map();
+/** @type {Map<string, Status>} What a conversation opens with, until it has been read again. */
+const readAhead = new Map();
 /** @type {Set<(status: Status) => void>} */
 const listeners = new Set();
 let clockOffset = 0;
@@ -38,16 +40,22 @@ class Feed {
     if (this.#reading) return;
     clearTimeout(this.#timer);
     this.#reading = true;
-    const query = new URLSearchParams({ session: this.session, language: t('language') });
-    /** @type {Status | null} With the host away, the last status stands until the page connects again. */
-    const status = await ask(`status?${query}`).catch(() => null);
+    const status = await statusOf(this.session);
     this.#reading = false;
     if (this.#stale) this.read();
     else if (status?.busy) this.#timer = setTimeout(() => this.views.size && !document.hidden && this.read(), BUSY_MS);
-    if (!status) return;
+    if (!status) return; // With the host away, the last status stands until the page connects again.
     [this.status, clockOffset] = [status, status.now - Date.now()];
     for (const listener of [...listeners, ...this.views]) listener(status);
   }
+}
+
+/**
+ * @param {string} session
+ * @returns {Promise<Status | null>}
+ */
+function statusOf(session) {
+  return ask(`status?${new URLSearchParams({ session, language: t('language') })}`).catch(() => null);
 }
 
 export function refresh() {
@@ -78,7 +86,7 @@ export function onStatus(listener) {
 
 /** @param {string} [sessionId] */
 export function useStatus(sessionId = '') {
-  const [, show] = useState(/** @type {Status | null} */ (null));
+  const [, show] = useState(feeds.get(sessionId)?.status ?? null);
   useEffect(() => {
     const feed = feeds.get(sessionId) ?? new Feed(sessionId);
     feeds.set(sessionId, feed);
@@ -89,7 +97,25 @@ export function useStatus(sessionId = '') {
       if (!feed.views.size) feeds.delete(sessionId);
     };
   }, [sessionId]);
-  return feeds.get(sessionId)?.status ?? null;
+  return feeds.get(sessionId)?.status ?? readAhead.get(sessionId) ?? null;
+}
+
+/**
+ * Reads a conversation once before it is opened. An answer that came while a long chat is drawn would wait for that,
+ * and the host's red "This turn failed" would show before the card does.
+ * @param {string} sessionId
+ * @param {number | undefined} seq It is read again when this changes, and not at all without one.
+ */
+export function useReadAhead(sessionId, seq) {
+  useEffect(() => {
+    if (seq === undefined) return;
+    let wanted = true;
+    statusOf(sessionId).then((status) => wanted && status && readAhead.set(sessionId, status));
+    return () => {
+      wanted = false;
+      readAhead.delete(sessionId);
+    };
+  }, [sessionId, seq]);
 }
 
 export function hostTime() {

@@ -31,7 +31,7 @@ export function serve(ctx) {
     ctx.connection.fetch.register({ path: `/api/bridle/${name}`, methods: [method], requestBody: 'buffered', fetch });
   }
 
-  for (const [name, answer] of clientFiles()) route('GET', `client/${name}`, answer);
+  for (const [name, answer] of clientFiles()) route('GET', name, answer);
   route('GET', 'status', ({ url }) => {
     const query = new URL(url).searchParams;
     page.language = query.get('language') ?? page.language;

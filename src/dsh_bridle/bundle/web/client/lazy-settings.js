@@ -1,12 +1,12 @@
 /** The settings section, which is fetched only when someone opens it. */
-import { causeOf } from '../api.js';
-import { h, useEffect, useState } from '../react.js';
-import { t } from '../words.js';
+import { causeOf } from './api.js';
+import { h, useEffect, useState } from './react.js';
+import { t } from './words.js';
 
 export function SettingsSection() {
   const [loaded, setLoaded] = useState(/** @type {{view?: unknown, cause?: string}} */ ({}));
   useEffect(() => {
-    import('./section.js').then(
+    import('./settings/section.js').then(
       ({ Section }) => setLoaded({ view: Section }),
       (error) => setLoaded({ cause: causeOf(error) }),
     );
