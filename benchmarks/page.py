@@ -101,6 +101,7 @@ def main(steps: int, rounds: int, folder: Path | None) -> None:
         if not (folder / "stock").exists():
             click.echo(f"Recording {steps:,} steps")
             record(browser, folder, steps)
+        install(Profile(folder / "dsh-bridle" / "home", "web"))  # A kept folder holds the bundle of an earlier run.
         pages = {}
         for side in LAST_ROW:
             env = offline_env(folder / side / "home", "http://127.0.0.1")

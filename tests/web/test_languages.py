@@ -79,6 +79,8 @@ def test_a_chinese_page_is_all_chinese_and_fits_a_dark_phone(site, shared_tab, a
 
     for view in (tab.card, *tab.notes.all(), tab.open_panel()):
         check(view)
+    expect(tab.card.get_by_role("status")).to_have_text(re.compile("^[^。]+。$"))
+    expect(tab.page.locator("[data-turn-process]")).to_have_text("已停止")
     assert tab.card.locator("li code").bounding_box()["width"] > 0.75 * tab.card.bounding_box()["width"]
     red, green, blue = map(int, re.findall(r"\d+", tab.card.evaluate("card => getComputedStyle(card).backgroundColor")))
     assert max(red, green, blue) < 80

@@ -76,10 +76,13 @@ def test_with_no_engine_the_page_says_so_and_its_one_command_mends_it(tmp_path, 
     interpreter = site.profile.find_package("dsh-bridle") / "interpreter.json"
     interpreter.write_text(json.dumps({"format": 1, "python": str(tmp_path / "gone")}), encoding="utf-8")
     with site:
-        tab = another_tab().open(site)
+        tab = another_tab(permissions=["clipboard-read", "clipboard-write"]).open(site)
         expect(tab.notice).to_contain_text("dsh-bridle is not guarding your agents")
         expect(tab.notice.locator("code").first).to_have_text("dsh-bridle install --profile web")
         expect(tab.notice).to_contain_text("install the Python package")
+        tab.button("Copy").press("Enter")
+        expect(tab.button("Copied")).to_be_focused()
+        assert tab.page.evaluate("navigator.clipboard.readText()") == "dsh-bridle install --profile web"
         assert_that_the_chat_works(tab, site)
         expect(tab.badge).to_contain_text("Not working")
         site.js("(python) => void (process.env.DSH_BRIDLE_PYTHON = python)", str(tmp_path / "gone"))

@@ -8,9 +8,9 @@ export function Notice({ status }) {
   const [copied, setCopied] = useState(false);
   const engine = status?.snapshot?.engine;
   if (!status?.enabled || (engine && engine.state !== 'down')) return null;
-  const command = `dsh-bridle install --profile ${status.profile}`;
+  const [command, flag] = ['dsh-bridle install ', `--profile ${status.profile}`];
   const caveat = engine && status.pinsPython ? 'notice.variable' : 'notice.package';
-  const copy = () => navigator.clipboard.writeText(command).then(() => setCopied(true));
+  const copy = () => navigator.clipboard.writeText(command + flag).then(() => setCopied(true));
   return h(
     'div',
     { className: 'bridle bridle-notice', role: 'alert', 'data-bridle': 'notice' },
@@ -19,7 +19,7 @@ export function Notice({ status }) {
     h(
       'div',
       { className: 'bridle-command' },
-      h('code', null, command),
+      h('code', null, command, h('span', null, flag)),
       navigator.clipboard && button(t(copied ? 'notice.copied' : 'notice.copy'), { onClick: copy }),
     ),
     h('p', { className: 'bridle-aside' }, sentence(t(caveat))),
