@@ -66,7 +66,7 @@ CASES = {
         [known(SAVED, ended={"digest": digest}) for digest in "12"],
         [did("rows", "\n".join(f"{at},{row}" for row in range(9)), page=at) for at in (10, 11)],
         [did("cat", f"{at} " + "x" * 4096 + "y", path=str(at)) for at in (10, 11)],
-        [scored("abcdefghij", at, host=f"h{at}") for at in (1, 2)],
+        [scored("abcdefghij", at, host=f"h{at}") for at in (1, 2, 3)],
         [scored("abcdefghij", 1, q="one"), scored("kjihgfedcb", 2, q="two")],
         numbers("made getUserByName", "made setOrderState"),
         numbers("made ERR_TLS_CERT_forX", "made ERR_HTTP_PORT_isOK"),

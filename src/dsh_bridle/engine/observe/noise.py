@@ -78,10 +78,10 @@ def clip(text: str) -> str:
 def steady(text: str) -> str:
     """Lower-case text, less what changes by itself from one run of a command to the next."""
     is_long, text = len(text) >= _LONG, _as_displayed(text)
-    has_digits = any(map(text.__contains__, "0123456789"))
-    for pattern in _NUMERIC_NOISE if has_digits else ():
+    numbered = has_digits(text)
+    for pattern in _NUMERIC_NOISE if numbered else ():
         text = pattern.sub(NOISE, text)
-    for word, pattern in _LABELLED_NOISE if has_digits or "tmp" in text else ():
+    for word, pattern in _LABELLED_NOISE if numbered or "tmp" in text else ():
         if word in text:
             text = pattern.sub(NOISE, text)
     if is_long and text.count(NOISE, -_STEADY_END) >= _MUCH_NOISE:
@@ -113,6 +113,10 @@ def _is_random(token: str) -> bool:
     """It changes case often, and unlike a name in camel case it is mostly not made of words."""
     changes_often = len(_CHANGE_OF_CASE.findall(token)) * _LETTERS_PER_CHANGE > len(token)
     return changes_often and sum(map(len, _SYLLABLE.findall(token))) < len(token) / 2
+
+
+def has_digits(text: str) -> bool:
+    return any(map(text.__contains__, "0123456789"))
 
 
 def without_numbers(text: str) -> bytes:

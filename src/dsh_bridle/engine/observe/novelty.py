@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ..patterns import lazy
 from .echo import Echo
-from .noise import digest, random_tokens
+from .noise import digest, has_digits, random_tokens
 
 GENERATION = 4800
 """An agent remembers between one and two generations of lines."""
@@ -78,14 +78,15 @@ class Lines:
         new = set(keyed).difference(self._young).difference(self._old)
         unseen = list(compress(keyed.values(), map(new.__contains__, keyed)))
         whole = b"\n".join(keyed.values())
-        exact, usual, forms = crc32(whole, _WHOLE), False, self._known_forms(unseen)
+        exact, usual = crc32(whole, _WHOLE), False
+        forms = self._known_forms(unseen) if unseen and has_digits(text) else 0
         if len(unseen) <= FEW_LINES and sum(map(len, unseen)) <= _FEW_BYTES:
             unseen = _with_tokens_as_ids(unseen, original)
             news = self._news_in(unseen, echo, renumbered=forms > 0)
         else:
             # A table's rows share one form, and a report keeps its order. Known hits with new scores do neither.
-            in_new_order = self._is_new(crc32(whole.translate(None, _DIGITS), _SKELETON))
-            news = News.NUMBERS if in_new_order and forms > FEW_LINES else News.WORDS
+            reshuffled = forms > FEW_LINES and self._is_new(crc32(whole.translate(None, _DIGITS), _SKELETON))
+            news = News.NUMBERS if reshuffled else News.WORDS
         if news is not News.WORDS:
             known = [line for key, line in keyed.items() if key not in new]
             usual = not self._is_new(crc32(b"\n".join(known), _WHOLE)) or len(known) <= _FRAME * len(unseen)
@@ -94,10 +95,7 @@ class Lines:
 
     def _known_forms(self, unseen: list[bytes]) -> int:
         """How many different lines these are without their numbers, or 0 if any of those is new."""
-        text = b"\n".join(unseen)
-        if len(bare := text.translate(None, _DIGITS)) == len(text):
-            return 0
-        forms = set(map(crc32, bare.split(b"\n")))
+        forms = set(map(crc32, b"\n".join(unseen).translate(None, _DIGITS).split(b"\n")))
         has_new = bool(forms.difference(self._young).difference(self._old))
         self._remember(forms)
         return 0 if has_new else len(forms)
