@@ -70,7 +70,8 @@ class Lines:
 
     def take_in(self, text: str, original: str, echo: Echo, picture: str | None = None) -> Novelty:
         """`text` is the `original` in lower case, and less its noise."""
-        lines = _lines_of(text)
+        numbered = has_digits(text)
+        lines = _lines_of(text, numbered=numbered)
         if picture:
             lines.append(digest(picture).encode())
         keyed = dict(zip(map(crc32, lines), lines, strict=True))
@@ -79,7 +80,7 @@ class Lines:
         unseen = list(compress(keyed.values(), map(new.__contains__, keyed)))
         whole = b"\n".join(keyed.values())
         exact, usual = crc32(whole, _WHOLE), False
-        forms = self._known_forms(unseen) if unseen and has_digits(text) else 0
+        forms = self._known_forms(unseen) if unseen and numbered else 0
         if len(unseen) <= FEW_LINES and sum(map(len, unseen)) <= _FEW_BYTES:
             unseen = _with_tokens_as_ids(unseen, original)
             news = self._news_in(unseen, echo, renumbered=forms > 0)
@@ -129,10 +130,10 @@ def _with_tokens_as_ids(lines: list[bytes], original: str) -> list[bytes]:
     return lines
 
 
-def _lines_of(text: str) -> list[bytes]:
+def _lines_of(text: str, *, numbered: bool) -> list[bytes]:
     data = text.encode(errors="surrogatepass")
     if b"\n" not in data and not data.isdigit():
         data = data[: (data + data).find(data, 1)]  # Saying a thing twice adds nothing.
-    elif data.count(b"\n") + 1 >= _LINES_OF_A_LISTING:
+    elif numbered and data.count(b"\n") + 1 >= _LINES_OF_A_LISTING:
         data = _NUMBERING.sub(b"\n", b"\n" + data)
     return list(map(bytes.strip, data.translate(_RECORDS_TO_LINES).split(b"\n")))

@@ -63,12 +63,12 @@ class Plateau(Detector):
     def _count_relapse(self, outcome: Outcome, earlier: _Check | None) -> None:
         """For what no single check shows: two failures in turn, one that moves down a file, or ever-new scripts."""
         attempt, reading = outcome.attempt, outcome.reading
-        if not (reading.failed or reading.complains):
+        if outcome.evidence.news is News.WORDS or not (reading.failed or reading.complains):
             if reading.text or earlier:  # A new command that prints nothing is an edit, and no check that passes.
                 self._relapses = Gauge()
             return
         (edits, places), self._at_failure = self._at_failure, (self._edits, self._places)
-        if not self._failures.put(reading.failure, True) or outcome.evidence.news is News.WORDS:
+        if not self._failures.put(reading.failure, True):
             self._relapses = Gauge()
             return
         runs_its_edit = earlier is None and any(path.endswith(tuple(places_of(attempt))) for path in self._edited)
