@@ -5,6 +5,10 @@ import pytest
 from dsh_bridle.dsh import BUNDLE
 
 ACCELERATOR = (BUNDLE / "perf" / "index.js").as_uri()
+BATCHED_SHAPES = [
+    *["function", "object", "class", "service", "async", "generator"],
+    *["innerInject", "optionalService", "oneEffect", "effectEach", "listensAfterwards"],
+]
 
 
 @pytest.fixture(params=["stock", "fast"])
@@ -15,6 +19,32 @@ def either(request):
 def test_a_mount_is_announced_before_the_agent_is_and_its_disposal_once(fast):
     mount = [1, 40, "created"]
     assert fast.play("batching.mountResumeAndDispose") == {"create": mount, "dispose": [0], "resume": mount}
+
+
+def test_a_mounts_held_changes_are_announced_just_before_the_host_publishes_it(fast):
+    assert fast.play("batching.mountStages") == [1, "commit", 40, "session"]
+
+
+def test_a_look_between_setup_and_publication_finds_no_hidden_tool(either):
+    assert either.play("batching.lookAfterSetup") == ["t_a", "t_b"]
+
+
+def test_a_mount_that_fails_after_its_setup_loses_no_event(either):
+    assert either.play("batching.mountThatFailsAfterSetup") == ["it failed", True, 0]
+
+
+def test_a_change_after_setup_is_announced_at_once(either):
+    assert either.play("batching.changeLeftOverFromSetup") == 41
+
+
+@pytest.mark.parametrize("shape", BATCHED_SHAPES)
+def test_a_plugin_is_batched_however_it_is_written(fast, shape):
+    assert fast.play("batching.loadShaped", shape) == [1, 40]
+
+
+@pytest.mark.parametrize("shape", ["listensFirst", "afterAwait", "asyncGenerator"])
+def test_a_plugin_that_cannot_be_batched_fires_every_event(fast, shape):
+    assert fast.play("batching.loadShaped", shape) == [*range(1, 41)]
 
 
 def test_a_loading_plugin_is_announced_twice_and_before_any_microtask(stock, fast):

@@ -1,4 +1,6 @@
 // How many `tools/change` events there are, and that the last one comes in time.
+import assert from 'node:assert';
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as tick } from 'node:timers/promises';
 
 import { names, original, outcome, registerMany, tool } from './lab.mjs';
@@ -28,6 +30,91 @@ export async function mountResumeAndDispose(lab) {
   const dispose = sizes.splice(0);
   await lab.resume(agent.session.id, setup);
   return { create, dispose, resume: sizes.splice(0) };
+}
+
+export async function mountStages(lab) {
+  let agent;
+  const stages = listen(lab, () => agent);
+  lab.ctx.on('session/created', () => void stages.push('session'));
+  await lab.mount((agentCtx, mounting) => {
+    agent = mounting;
+    registerMany(agentCtx, MANY);
+    return { commit: () => void stages.push('commit') };
+  });
+  return stages.splice(0);
+}
+
+export async function lookAfterSetup(lab) {
+  const governed = [];
+  let seen;
+  lab.ctx.tools.register(tool('t_secret'));
+  lab.hideSecrets(() => governed);
+  await lab.mount((agentCtx, agent) => {
+    agentCtx.tools.register(tool('t_a'));
+    governed.push(agent);
+    agentCtx.tools.register(tool('t_b'));
+    return { commit: () => void (seen = names(lab.ctx.tools.schemas(agent))) };
+  });
+  return seen;
+}
+
+export async function mountThatFailsAfterSetup(lab) {
+  let agent;
+  const sizes = listen(lab, () => agent);
+  const result = await outcome(() => lab.mount((agentCtx, mounting) => {
+    agent = mounting;
+    registerMany(agentCtx, MANY);
+    return { commit: () => assert.fail('it failed') };
+  }));
+  return [result, sizes.includes(MANY), sizes.at(-1)];
+}
+
+export async function changeLeftOverFromSetup(lab) {
+  let [agent, heardAtOnce] = [];
+  const sizes = listen(lab, () => agent);
+  await lab.mount((agentCtx, mounting) => {
+    agent = mounting;
+    registerMany(agentCtx, MANY);
+    const commit = AsyncLocalStorage.bind(() => {
+      agentCtx.tools.register(tool('t_late'));
+      heardAtOnce = sizes.at(-1);
+    });
+    return { commit };
+  });
+  return heardAtOnce;
+}
+
+const inject = ['tools'];
+const fill = (ctx) => registerMany(ctx, MANY);
+
+/** The ways to write a plugin that registers its tools as it loads. */
+const shapes = ({ Service }) => ({
+  function: Object.assign((ctx) => void fill(ctx), { inject }),
+  object: { inject, apply(ctx) { fill(ctx); } },
+  class: class { static inject = inject; constructor(ctx) { fill(ctx); } },
+  service: class extends Service {
+    static inject = inject;
+    constructor(ctx) { super(ctx, 'labShape'); }
+    async [Service.init]() { fill(this.ctx); }
+  },
+  async: { inject, async apply(ctx) { fill(ctx); await tick(); } },
+  generator: { inject, *apply(ctx) { yield* fill(ctx); } },
+  asyncGenerator: { inject, async *apply(ctx) { yield* fill(ctx); } },
+  innerInject: { apply: (ctx) => void ctx.inject(inject, (inner) => void fill(inner)) },
+  optionalService: { apply: (ctx) => void fill({ tools: ctx.get('tools') }) },
+  oneEffect: { inject, apply: (ctx) => void ctx.effect(() => fill(ctx)) },
+  effectEach: { inject, apply: (ctx) => remoteTools('t_').forEach((name) => ctx.effect(() => ctx.tools.register(tool(name)))) },
+  listensAfterwards: { inject, apply: (ctx) => void (fill(ctx), ctx.on('tools/change', () => {})) },
+  listensFirst: { inject, apply: (ctx) => void (ctx.on('tools/change', () => {}), fill(ctx)) },
+  afterAwait: { inject, apply: async (ctx) => void (await tick(), fill(ctx)) },
+});
+
+export async function loadShaped(lab, shape) {
+  const plugin = shapes(await lab.ctx.loader.import('@deepseek-ai/cordis'))[shape];
+  const sizes = listen(lab);
+  await lab.ctx.plugin(plugin);
+  await tick();
+  return sizes.splice(0);
 }
 
 export async function load(lab) {

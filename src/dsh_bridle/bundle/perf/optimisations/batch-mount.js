@@ -1,11 +1,17 @@
-/** An agent's setup fires `tools/change` for each tool. Announce its first change at once and the rest when it ends. */
+/**
+ * An agent's setup fires `tools/change` for each tool. Announce its first change at once, and the rest as the host
+ * enters the agent in its list. Listeners go over their agents again for `agent/created`, which comes next, so work
+ * that they start any earlier is done twice.
+ */
 import { AsyncLocalStorage } from 'node:async_hooks';
 
 import { beforeReads, holdChanges } from '../changes.js';
+import { recogniseMethod } from '../recognise.js';
 
 /**
  * @typedef {object} Mount
- * @property {unknown} agent Undefined once setup has ended.
+ * @property {unknown} agent Undefined once the mount has ended.
+ * @property {boolean} settingUp
  * @property {boolean} heard Listeners have taken a first change without throwing.
  * @property {boolean} held
  * @property {boolean} unread There is a change that listeners have not heard of.
@@ -18,6 +24,7 @@ export const batchMount = {
   services: ['tools', 'agents', 'systemPrompt'],
   counters: ['mounts', 'held'],
   start(run, tools, agents, prompt) {
+    recogniseMethod(agents, 'enter', { mentions: ['this.store.set('] });
     /** Tells setup's own changes from those that other plugins make to the agent meanwhile. @type {AsyncLocalStorage<Mount | undefined>} */
     const current = new AsyncLocalStorage();
     /** @type {Map<unknown, Mount>} */
@@ -28,7 +35,7 @@ export const batchMount = {
 
     const announce = holdChanges(run, tools, ({ layer }, change) => {
       const mount = current.getStore();
-      if (!mount?.agent) return false;
+      if (!mount?.agent || !mount.settingUp) return false;
       if (change === 'removed' && !mount.held) return (mount.heard = false); // The host's rollback after a listener threw.
       if (layer !== tools.layers.peek(mount.agent)) return false;
       if (!mount.heard) {
@@ -74,10 +81,10 @@ export const batchMount = {
       const [agentCtx, agent] = args;
       if (!run.active || !agent || mounts.has(agent)) return setup(...args);
       /** @type {Mount} */
-      const mount = { agent, heard: false, held: false, unread: false };
+      const mount = { agent, settingUp: true, heard: false, held: false, unread: false };
       mounts.set(agent, mount);
       run.counters.mounts++;
-      const succeed = (/** @type {unknown} */ result) => (finish(mount), result);
+      const succeed = (/** @type {unknown} */ result) => ((mount.settingUp = false), result);
       const fail = (/** @type {unknown} */ error) => {
         abandon(mount);
         throw error;
@@ -92,7 +99,12 @@ export const batchMount = {
       return typeof result?.then === 'function' ? Promise.resolve(result).then(succeed, fail) : succeed(result);
     };
 
-    // A cancelled mount's setup may never end.
+    run.wrap(agents, 'enter', function (original, agent, ...rest) {
+      const mount = mounts.get(agent);
+      if (mount) finish(mount);
+      return original.call(this, agent, ...rest);
+    });
+    // A cancelled mount's agent is never entered, and its setup may never end.
     run.on('internal/plugin', (fiber) => {
       const mount = fibers.get(fiber);
       if (mount) abandon(mount);
