@@ -1,3 +1,4 @@
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,6 +52,20 @@ class Lab(Host):
 def open_lab(tmp_path_factory):
     """Takes the arguments of `Host`, less the folder. Gives a context manager."""
     return lambda *args, **options: Lab(tmp_path_factory.mktemp("lab"), *args, **options)
+
+
+@pytest.fixture
+def bundle_with(tmp_path):
+    """Gives a copy of the bundle in which one of the accelerator's files has a mistake."""
+
+    def copy(file, right, wrong):
+        path = shutil.copytree(BUNDLE, tmp_path / "bundle") / "perf" / file
+        source = path.read_text(encoding="utf-8")
+        assert source.count(right) == 1
+        path.write_text(source.replace(right, wrong), encoding="utf-8")
+        return tmp_path / "bundle"
+
+    return copy
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import shutil
 
 import pytest
 
@@ -22,8 +21,8 @@ CACHE_MISTAKES = {
 }
 MISTAKES = {
     **CACHE_MISTAKES,
-    "fastRegister": ("optimisations/fast-register.js", "throw retraced(error, register);", ""),
-    "fastLookup": ("optimisations/fast-lookup.js", "throw retraced(error, handler.get);", "throw error;"),
+    "fastRegister": ("traces.js", "throw error;", ""),
+    "fastLookup": ("optimisations/fast-lookup.js", ", handler.get);", ");"),
     "batchLoad": ("optimisations/batch-load.js", "return (loading.held = loading.unread = true);", "return true;"),
     "batchMount": ("optimisations/batch-mount.js", "if (mount.held) announce();", ""),
     "batchUnload": ("optimisations/batch-unload.js", " || !toGo?.size", ""),
@@ -47,16 +46,8 @@ def expected(open_lab):
 
 
 @pytest.fixture
-def mistaken(tmp_path):
-    def copy(name):
-        file, right, wrong = MISTAKES[name]
-        path = shutil.copytree(BUNDLE, tmp_path / "bundle") / "perf" / file
-        source = path.read_text(encoding="utf-8")
-        assert source.count(right) == 1
-        path.write_text(source.replace(right, wrong), encoding="utf-8")
-        return tmp_path / "bundle"
-
-    return copy
+def mistaken(bundle_with):
+    return lambda name: bundle_with(*MISTAKES[name])
 
 
 @pytest.mark.parametrize("seed", SEEDS)

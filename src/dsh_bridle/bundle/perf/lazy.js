@@ -66,7 +66,7 @@ function lazyProperty(key, compute) {
   };
 }
 
-/** A reader may inherit the property. @param {object | null} object @param {string} key @returns {object | null} */
-function ownerOf(object, key) {
+/** The object in the chain of prototypes that has the property. @param {object | null} object @param {string} key @returns {object | null} */
+export function ownerOf(object, key) {
   return !object || Object.hasOwn(object, key) ? object : ownerOf(Object.getPrototypeOf(object), key);
 }

@@ -1,13 +1,17 @@
 /** Checks that a host internal is as an optimisation expects. Each throws the reason to stand down. */
 
 /**
- * The class's method must use no member of `this` beyond `uses`, and its source must hold every one of `mentions`.
- * @param {any} target
- * @param {string} key
- * @param {{uses?: string[], mentions?: string[]}} expected
+ * A method must use no member of `this` beyond `uses`, and its source must hold every one of `mentions`.
+ * @typedef {{uses?: string[], mentions?: string[]}} Expected
  */
-export function recogniseMethod(target, key, { uses, mentions = [] }) {
-  const method = target && Object.getPrototypeOf(target)[key];
+
+/** Checks the method of `target`'s class. @param {any} target @param {string} key @param {Expected} expected */
+export function recogniseMethod(target, key, expected) {
+  recogniseFunction(target && Object.getPrototypeOf(target)[key], key, expected);
+}
+
+/** @param {unknown} method @param {string} key @param {Expected} expected */
+export function recogniseFunction(method, key, { uses, mentions = [] }) {
   if (typeof method !== 'function') throw new Error(`the host has no method ${key}`);
   const source = String(method);
   const members = Array.from(source.matchAll(/\bthis\.(#?\w+)/g), (match) => match[1]);

@@ -6,13 +6,26 @@ export function recogniseTraceLimit() {
 }
 
 /**
- * Give frames to an error that was made while traces had none.
- * @param {unknown} error
- * @param {Function} below The trace starts with this function's caller.
+ * Run `action` while traces have no frames. An error that it throws gets its frames as it leaves.
+ * @template T
+ * @param {(restoreFrames: () => void) => T} action It may bring the frames back early.
+ * @param {Function} [below] That error's trace starts with this function's caller.
+ * @returns {T}
  */
-export function retraced(error, below) {
-  if (error instanceof Error && Object.isExtensible(error) && !/\n\s+at /.test(String(error.stack))) {
-    Error.captureStackTrace(error, below);
+export function withoutFrames(action, below = withoutFrames) {
+  const limit = Error.stackTraceLimit;
+  const restoreFrames = () => void (Error.stackTraceLimit = limit);
+  Error.stackTraceLimit = 0;
+  try {
+    return action(restoreFrames);
+  } catch (error) {
+    restoreFrames();
+    if (isFrameless(error)) Error.captureStackTrace(error, below);
+    throw error;
+  } finally {
+    restoreFrames();
   }
-  return error;
 }
+
+/** @param {unknown} error @returns {error is Error} */
+const isFrameless = (error) => error instanceof Error && Object.isExtensible(error) && !/\n\s+at /.test(String(error.stack));

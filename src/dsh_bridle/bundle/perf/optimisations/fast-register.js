@@ -3,7 +3,7 @@
  * before it unloads it. Leave their frames out.
  */
 import { recogniseLayers, recogniseMethod } from '../recognise.js';
-import { recogniseTraceLimit, retraced } from '../traces.js';
+import { recogniseTraceLimit, withoutFrames } from '../traces.js';
 
 /** @type {import('../run.js').Optimisation} */
 export const fastRegister = {
@@ -17,33 +17,17 @@ export const fastRegister = {
     recogniseMethod(root, '_unload', { mentions: ['await Promise.resolve()', 'info.error = '] });
 
     run.wrap(tools.layers, 'effect', function register(original, ctx, action, options) {
-      const limit = Error.stackTraceLimit;
-      // The change itself and its listeners come after the four, and get whole traces.
-      const traced = (/** @type {unknown} */ layer) => {
-        Error.stackTraceLimit = limit;
-        return action(layer);
-      };
       run.counters.hits++;
-      Error.stackTraceLimit = 0;
-      try {
+      return withoutFrames((restoreFrames) => {
+        // The change itself and its listeners come after the four, and get whole traces.
+        const traced = (/** @type {unknown} */ layer) => (restoreFrames(), action(layer));
         return original.call(this, ctx, traced, options);
-      } catch (error) {
-        Error.stackTraceLimit = limit;
-        throw retraced(error, register);
-      } finally {
-        Error.stackTraceLimit = limit;
-      }
+      }, register);
     });
 
     // No disposer runs before this returns: each waits for a microtask, and then gets a trace of its own.
     run.wrap(Object.getPrototypeOf(root), '_unload', function (original) {
-      const limit = Error.stackTraceLimit;
-      Error.stackTraceLimit = 0;
-      try {
-        return original.call(this);
-      } finally {
-        Error.stackTraceLimit = limit;
-      }
+      return withoutFrames(() => original.call(this));
     });
   },
 };
